@@ -1,0 +1,51 @@
+package sdk
+
+import (
+	"unsafe"
+
+	"github.com/weirflow/weir/hostabi"
+)
+
+// Every answer lands in one buffer and every request is built in another, so
+// that talking to the host does not allocate.
+var (
+	answerBuffer   = make([]byte, 4096)
+	argumentBuffer = make(hostabi.Fields, 0, 4096)
+)
+
+// view lends a string's bytes to the host, which only reads them.
+func view(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// answer completes a call that was given answerBuffer and returned length. The
+// bytes are valid until the next such call.
+func answer(length int32) ([]byte, error) {
+	if length < 0 {
+		message, _ := answer(host.Result(answerBuffer))
+		return nil, &hostabi.Error{Code: hostabi.Code(length), Message: string(message)}
+	}
+	if int(length) > len(answerBuffer) {
+		answerBuffer = make([]byte, length)
+		host.Result(answerBuffer)
+	}
+	return answerBuffer[:length], nil
+}
+
+// Arguments starts the field list for a [Call], in a buffer that the next use
+// of Arguments overwrites.
+func Arguments() hostabi.Fields { return argumentBuffer[:0] }
+
+// Call runs a host service operation, as listed in docs/abi.md. The answer's
+// bytes are valid until the next attribute, property or service request.
+func Call(operation string, arguments hostabi.Fields) (hostabi.FieldReader, error) {
+	fields, err := answer(host.Call(view(operation), arguments, answerBuffer))
+	return hostabi.ReadFields(fields), err
+}
+
+// mustCall is Call for operations that fail only when the SDK misuses them.
+func mustCall(operation string, arguments hostabi.Fields) hostabi.FieldReader {
+	fields, err := Call(operation, arguments)
+	if err != nil {
+		panic(err)
+	}
+	return fields
+}

@@ -1,0 +1,30 @@
+package hostabi
+
+// The operations of [Host.Call] that concern the component itself. Each
+// comment gives the arguments, then the answer.
+const (
+	OpDynamicProperties = "context.dynamic"   // -> name…
+	OpConnected         = "context.connected" // relationship -> bool
+	OpDraining          = "context.draining"  // -> bool
+	OpCounterAdd        = "counter.add"       // name, delta ->
+	OpProvenance        = "provenance.note"   // file, event type, details ->
+	OpStateGet          = "state.get"         // key -> value
+	OpStateSet          = "state.set"         // key, value ->
+	OpStateDelete       = "state.delete"      // key ->
+	OpStateList         = "state.list"        // from key, most -> (key, value)…
+	OpBins              = "bins.list"         // -> (name, count, bytes, age in ms, note)…
+	OpBinNote           = "bins.note"         // name, note ->
+	OpEvaluate          = "expression.eval"   // expression, file, (key, value)… -> text
+	OpPropertyWith      = "property.with"     // name, file, (key, value)… -> text
+	OpLookup            = "service.lookup"    // property, coordinates… -> (kind, value)…
+)
+
+// ValueKind says what a lookup found.
+type ValueKind int64
+
+// The kinds of lookup result.
+const (
+	ValueMissing ValueKind = iota
+	ValueText
+	ValueJSON
+)

@@ -1,0 +1,77 @@
+// Package host defines how native services are offered to guests. Each
+// subpackage is one service; grants are checked here and nowhere else.
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/weirflow/weir/hostabi"
+)
+
+// Operation is one function of a service. It reads its arguments, which are
+// views of guest memory, and appends its answer to the field list it is given.
+//
+// An error reaches the guest with the code of the *hostabi.Error it wraps, or
+// as hostabi.Failed.
+type Operation func(call Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error)
+
+// Operations maps the names that guests use, such as "files.list", to code.
+type Operations map[string]Operation
+
+// Call is the guest call on whose behalf an operation runs. It must be used
+// only from the operation's goroutine.
+//
+// Its methods, and the readers and writers they return, panic to end the
+// guest's call: on a broken rule, a passed limit, a stop, a full quota or
+// damaged content. Operations therefore clean up with defer.
+type Call interface {
+	// Content opens a FlowFile's sealed content.
+	Content(file hostabi.Handle) *io.SectionReader
+	// Writer adds to the content that will replace a FlowFile's own.
+	Writer(file hostabi.Handle) io.Writer
+	// Checkpoint is called during long computations, about every millisecond,
+	// so that the time limit and stop requests take effect.
+	Checkpoint()
+	// Wait runs work that blocks, without charging its time as CPU. The
+	// context ends at a stop, or when the wait limit passes without any content
+	// being read or written.
+	Wait(work func(context.Context) error) error
+	// BeforeEffect returns once the session's inputs and earlier commits are
+	// on disk. It must precede every change to the outside world.
+	BeforeEffect()
+	// BeforeCommit runs finish once before the session commits, which lets a
+	// service make a batch of effects durable at one go. Only the first
+	// registration of a key counts. An error rolls the session back.
+	BeforeCommit(key any, finish func() error)
+	// Component is the component that is being served.
+	Component() Component
+}
+
+// Component is a running processor or service, shared by all of its tasks.
+type Component interface {
+	// Access is what the component may reach.
+	Access() *Access
+	// Resource returns the value kept under key, opening it the first time.
+	// It is closed when the component stops.
+	Resource(key any, open func() (io.Closer, error)) (io.Closer, error)
+	// Service returns the enabled native service that a property refers to,
+	// or nil if the property is unset.
+	Service(property string) (any, error)
+	// Wake asks for a trigger. It may be called from any goroutine.
+	Wake()
+}
+
+// Service is a type of controller service that is implemented natively.
+type Service struct {
+	Descriptor hostabi.Descriptor
+	// Enable builds the shared value from the service's evaluated properties.
+	// If the value is an io.Closer, it is closed when the service is disabled.
+	Enable func(properties map[string]string, access *Access) (any, error)
+}
+
+// Errorf makes an error that reaches the guest with the given code.
+func Errorf(code hostabi.Code, format string, values ...any) error {
+	return &hostabi.Error{Code: code, Message: fmt.Sprintf(format, values...)}
+}
