@@ -1,0 +1,114 @@
+package engine
+
+import "time"
+
+// Status is a flow at one moment.
+type Status struct {
+	Name string `json:"name"`
+	// Running is whether the flow as a whole was last started or stopped.
+	Running bool `json:"running"`
+	// Nodes are the processors, ports and funnels.
+	Nodes       []NodeStatus       `json:"nodes"`
+	Connections []ConnectionStatus `json:"connections"`
+	Services    []ServiceStatus    `json:"services"`
+	// Queued and Quarantined are totals over the connections.
+	Queued      int64 `json:"queued"`
+	Quarantined int64 `json:"quarantined"`
+}
+
+// NodeState says whether a node is working, or why it is not.
+type NodeState string
+
+// The states of a node.
+const (
+	StateWorking       NodeState = "working"
+	StateIdle          NodeState = "idle" // no input, or waiting for its schedule
+	StateStopped       NodeState = "stopped"
+	StateDisabled      NodeState = "disabled"
+	StateInvalid       NodeState = "invalid"
+	StateYielded       NodeState = "yielded"
+	StatePenalized     NodeState = "penalized" // all of its input is
+	StateBackPressured NodeState = "backPressured"
+	StateHeld          NodeState = "held" // by a failure, a quota or its group
+)
+
+// NodeStatus describes a processor, a port or a funnel.
+type NodeStatus struct {
+	ComponentStatus
+	Kind  string    `json:"kind"`
+	State NodeState `json:"state"`
+	// Reason is the state in words.
+	Reason string `json:"reason,omitempty"`
+	// Until is when the state is due to end, if that is known.
+	Until time.Time `json:"until,omitzero"`
+	// Connection is the one that exerts back pressure.
+	Connection  string `json:"connection,omitempty"`
+	ActiveTasks int    `json:"activeTasks"`
+	// The totals count from when the flow was loaded.
+	Triggers int64            `json:"triggers"`
+	Failures int64            `json:"failures"`
+	In       Traffic          `json:"in"`
+	Out      Traffic          `json:"out"`
+	Counters map[string]int64 `json:"counters,omitempty"`
+}
+
+// ComponentStatus is what nodes and services both report.
+type ComponentStatus struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	Type string `json:"type,omitempty"`
+	// Digest is that of an uploaded module.
+	Digest    string     `json:"digest,omitempty"`
+	Problems  []string   `json:"problems,omitempty"`
+	Warnings  []string   `json:"warnings,omitempty"`
+	Bulletins []Bulletin `json:"bulletins,omitempty"`
+}
+
+// Traffic counts FlowFiles and their content.
+type Traffic struct {
+	Count int64 `json:"count"`
+	Bytes int64 `json:"bytes"`
+}
+
+// Bulletin is a recent log message of a component.
+type Bulletin struct {
+	Time    time.Time `json:"time"`
+	Level   string    `json:"level"`
+	Message string    `json:"message"`
+}
+
+// ConnectionStatus describes a connection's queue.
+type ConnectionStatus struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// From and To are paths.
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Queued counts everything but the quarantine.
+	Queued Traffic `json:"queued"`
+	// Penalized, InFlight and Held are parts of Queued.
+	Penalized   int64   `json:"penalized"`
+	InFlight    int64   `json:"inFlight"`
+	Held        int64   `json:"held"`
+	Quarantined Traffic `json:"quarantined"`
+	Full        bool    `json:"full"`
+}
+
+// ServiceState is where a controller service is in its life.
+type ServiceState string
+
+// The states of a service.
+const (
+	ServiceDisabled ServiceState = "disabled"
+	ServiceEnabling ServiceState = "enabling" // it failed and will be tried again
+	ServiceEnabled  ServiceState = "enabled"
+	ServiceInvalid  ServiceState = "invalid"
+)
+
+// ServiceStatus describes a controller service.
+type ServiceStatus struct {
+	ComponentStatus
+	State ServiceState `json:"state"`
+	// UsedBy has the paths of the components that refer to it.
+	UsedBy []string `json:"usedBy,omitempty"`
+}
