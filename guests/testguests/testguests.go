@@ -1,0 +1,58 @@
+// Package testguests builds the Go guests that tests run.
+package testguests
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// builds maps a package path to the function that builds it once.
+var builds sync.Map
+
+// Build compiles a main package of this repository for wasip1, once per
+// process. The path is an import path, or starts with "./" at the repository's
+// root. Callers share the bytes and must not change them.
+func Build(t testing.TB, packagePath string) []byte {
+	t.Helper()
+	build, _ := builds.LoadOrStore(packagePath, sync.OnceValues(func() ([]byte, error) { return compile(packagePath) }))
+	wasm, err := build.(func() ([]byte, error))()
+	require.NoError(t, err)
+	return wasm
+}
+
+// Misbehaving returns a module whose processor, Misbehave, passes each input
+// on to success unless its content names one of the misdeeds listed in
+// misbehave/main.go.
+func Misbehaving(t testing.TB) []byte {
+	t.Helper()
+	return Build(t, "./guests/testguests/misbehave")
+}
+
+// compile leaves out the VCS stamp, so that a guest keeps its digest, and its
+// place in the sandbox's cache, until its own source changes.
+func compile(packagePath string) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "weir-guest-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return nil, fmt.Errorf("finding the repository: %w", err)
+	}
+	output := filepath.Join(dir, "guest.wasm")
+	command := exec.Command("go", "build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-o", output, packagePath)
+	command.Dir = filepath.Dir(strings.TrimSpace(string(goMod)))
+	command.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
+	if messages, err := command.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("building %s: %w\n%s", packagePath, err, messages)
+	}
+	return os.ReadFile(output)
+}
