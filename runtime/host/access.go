@@ -1,6 +1,12 @@
 package host
 
-import "github.com/weirflow/weir/runtime/flow"
+import (
+	"errors"
+	"slices"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
+)
 
 // Policy is the most that any component of a tenant may reach.
 type Policy struct {
@@ -13,7 +19,8 @@ type Policy struct {
 	// process. Each component is still held to its own grants.
 	Operator bool
 	// Forbidden lists directories that nothing may reach, whatever is granted:
-	// the store and the cache of compiled code.
+	// the store and the cache of compiled code. Home is exempt from one that
+	// contains it, so the directory of all tenants' homes can be listed.
 	Forbidden []string
 }
 
@@ -21,4 +28,35 @@ type Policy struct {
 type Access struct {
 	Policy Policy
 	Grants flow.Grants
+}
+
+// Check reports each grant that is malformed or gives more than the tenant
+// has, one to a line.
+func (p Policy) Check(grants flow.Grants) error {
+	var problems []error
+	for _, path := range grants.Files {
+		real, err := p.realPath(path)
+		if err == nil {
+			_, err = p.boundary(path, real)
+		}
+		problems = append(problems, err)
+	}
+	for _, text := range grants.Sockets {
+		problems = append(problems, p.checkPattern("sockets", text, p.Grants.Sockets))
+	}
+	for _, text := range grants.HTTP {
+		problems = append(problems, p.checkPattern("http", text, p.Grants.HTTP))
+	}
+	return errors.Join(problems...)
+}
+
+func (p Policy) checkPattern(kind, text string, tenantHas []string) error {
+	wanted, err := parsePattern(text)
+	if err != nil {
+		return err
+	}
+	if p.Operator || slices.ContainsFunc(parsePatterns(tenantHas), wanted.within) {
+		return nil
+	}
+	return Errorf(hostabi.Denied, "the %s grant %q is more than the tenant has", kind, text)
 }

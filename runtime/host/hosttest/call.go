@@ -1,0 +1,180 @@
+// Package hosttest stands in for the engine in tests of host services.
+package hosttest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"testing"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/host"
+)
+
+// Call is a host.Call and its host.Component, with content in memory.
+type Call struct {
+	// Context is what Wait hands to its work.
+	Context context.Context
+	// Services are the native services, by the property that refers to each.
+	Services map[string]any
+	// Woken has a value after Wake was called.
+	Woken chan struct{}
+	// Effects and Checkpoints count the calls of BeforeEffect and Checkpoint.
+	Effects, Checkpoints int
+
+	access     host.Access
+	operations host.Operations
+	contents   [][]byte
+	written    map[hostabi.Handle]*bytes.Buffer
+	registered map[any]bool
+	finishers  []func() error
+	mutex      sync.Mutex
+	resources  map[any]io.Closer
+}
+
+// New makes a call that offers the operations. Its resources are closed when
+// the test ends.
+func New(t testing.TB, access host.Access, operations host.Operations) *Call {
+	c := &Call{
+		Context:    t.Context(),
+		Services:   map[string]any{},
+		Woken:      make(chan struct{}, 1),
+		access:     access,
+		operations: operations,
+		written:    map[hostabi.Handle]*bytes.Buffer{},
+		registered: map[any]bool{},
+		resources:  map[any]io.Closer{},
+	}
+	t.Cleanup(c.Stop)
+	return c
+}
+
+// Run calls an operation with arguments encoded by [Fields].
+func (c *Call) Run(operation string, arguments ...any) (*hostabi.FieldReader, error) {
+	reader := hostabi.ReadFields(Fields(arguments...))
+	answer, err := c.operations[operation](c, &reader, nil)
+	return new(hostabi.ReadFields(answer)), err
+}
+
+// Fields encodes strings, bytes, field lists, integers, handles and booleans.
+func Fields(values ...any) hostabi.Fields {
+	var fields hostabi.Fields
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			fields = fields.Text(value)
+		case []byte:
+			fields = fields.Bytes(value)
+		case hostabi.Fields:
+			fields = fields.Bytes(value)
+		case int:
+			fields = fields.Int(int64(value))
+		case int64:
+			fields = fields.Int(value)
+		case hostabi.Handle:
+			fields = fields.Int(int64(value))
+		case bool:
+			fields = fields.Bool(value)
+		default:
+			panic(fmt.Sprintf("a %T is not a field", value))
+		}
+	}
+	return fields
+}
+
+// Add makes a FlowFile.
+func (c *Call) Add(content string) hostabi.Handle {
+	c.contents = append(c.contents, []byte(content))
+	return hostabi.Handle(len(c.contents))
+}
+
+// Written returns what operations wrote to a FlowFile.
+func (c *Call) Written(file hostabi.Handle) string { return c.buffer(file).String() }
+
+// Commit runs what BeforeCommit registered.
+func (c *Call) Commit() error {
+	var err error
+	for _, finish := range c.finishers {
+		err = errors.Join(err, finish())
+	}
+	c.finishers = nil
+	clear(c.registered)
+	return err
+}
+
+// Stop closes the component's resources.
+func (c *Call) Stop() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, resource := range c.resources {
+		_ = resource.Close()
+	}
+	clear(c.resources)
+}
+
+// Content implements host.Call.
+func (c *Call) Content(file hostabi.Handle) *io.SectionReader {
+	content := c.contents[file-1]
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+}
+
+// Writer implements host.Call.
+func (c *Call) Writer(file hostabi.Handle) io.Writer { return c.buffer(file) }
+
+func (c *Call) buffer(file hostabi.Handle) *bytes.Buffer {
+	if c.written[file] == nil {
+		c.written[file] = &bytes.Buffer{}
+	}
+	return c.written[file]
+}
+
+// Checkpoint implements host.Call.
+func (c *Call) Checkpoint() { c.Checkpoints++ }
+
+// Wait implements host.Call.
+func (c *Call) Wait(work func(context.Context) error) error { return work(c.Context) }
+
+// BeforeEffect implements host.Call.
+func (c *Call) BeforeEffect() { c.Effects++ }
+
+// BeforeCommit implements host.Call.
+func (c *Call) BeforeCommit(key any, finish func() error) {
+	if !c.registered[key] {
+		c.registered[key] = true
+		c.finishers = append(c.finishers, finish)
+	}
+}
+
+// Component implements host.Call.
+func (c *Call) Component() host.Component { return c }
+
+// Access implements host.Component.
+func (c *Call) Access() *host.Access { return &c.access }
+
+// Resource implements host.Component.
+func (c *Call) Resource(key any, open func() (io.Closer, error)) (io.Closer, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.resources[key] == nil {
+		resource, err := open()
+		if err != nil {
+			return nil, err
+		}
+		c.resources[key] = resource
+	}
+	return c.resources[key], nil
+}
+
+// Service implements host.Component.
+func (c *Call) Service(property string) (any, error) { return c.Services[property], nil }
+
+// Wake implements host.Component.
+func (c *Call) Wake() {
+	select {
+	case c.Woken <- struct{}{}:
+	default:
+	}
+}

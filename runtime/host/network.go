@@ -1,0 +1,176 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weirflow/weir/hostabi"
+)
+
+// Resolver turns host names into addresses. *net.Resolver is one.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// CheckSocket reports whether both the component and its tenant were granted
+// a host and port. It does not resolve the name; Resolve and Dial do.
+func (a *Access) CheckSocket(host string, port int) error {
+	if host == "" || strings.ContainsAny(host, "*/") || port < 1 || port > math.MaxUint16 {
+		return Errorf(hostabi.Invalid, "%q is not a host and port", joinHostPort(host, port))
+	}
+	target := exactPattern(host, port)
+	if !slices.ContainsFunc(parsePatterns(a.Grants.Sockets), target.within) {
+		return Errorf(hostabi.Denied, "%q is outside the component's socket grants", joinHostPort(host, port))
+	}
+	if !a.Policy.Operator && !slices.ContainsFunc(parsePatterns(a.Policy.Grants.Sockets), target.within) {
+		return Errorf(hostabi.Denied, "%q is outside the tenant's socket grants", joinHostPort(host, port))
+	}
+	return nil
+}
+
+// Resolve checks the grants and gives the addresses that may be dialled. A
+// tenant's wildcard reaches only public addresses, since anyone can point a
+// name at the server's own network. A nil resolver is the system's.
+func (a *Access) Resolve(ctx context.Context, resolver Resolver, host string, port int) ([]netip.Addr, error) {
+	if err := a.CheckSocket(host, port); err != nil {
+		return nil, err
+	}
+	addresses, err := lookUp(ctx, resolver, host)
+	if err != nil {
+		return nil, Errorf(hostabi.Unavailable, "cannot resolve the host %q: %v", host, err)
+	}
+	named := func(host string) bool {
+		target := exactPattern(host, port)
+		return slices.ContainsFunc(parsePatterns(a.Policy.Grants.Sockets), func(p pattern) bool {
+			return !strings.HasPrefix(p.name, "*") && target.within(p)
+		})
+	}
+	var allowed []netip.Addr
+	for _, address := range addresses {
+		address = address.Unmap()
+		if a.Policy.Operator || isPublic(address) || named(host) || named(address.String()) {
+			allowed = append(allowed, address)
+		}
+	}
+	if len(allowed) == 0 {
+		return nil, Errorf(hostabi.Denied, "%q is on a private network, which a wildcard grant does not reach", host)
+	}
+	return allowed, nil
+}
+
+// Dial opens a TCP connection to the first address from Resolve that answers.
+func (a *Access) Dial(ctx context.Context, resolver Resolver, host string, port int) (net.Conn, error) {
+	addresses, err := a.Resolve(ctx, resolver, host, port)
+	if err != nil {
+		return nil, err
+	}
+	for _, address := range addresses {
+		var connection net.Conn
+		if connection, err = new(net.Dialer).DialContext(ctx, "tcp", joinHostPort(address.String(), port)); err == nil {
+			return connection, nil
+		}
+	}
+	return nil, Errorf(hostabi.Unavailable, "cannot connect to %s: %v", joinHostPort(host, port), err)
+}
+
+func lookUp(ctx context.Context, resolver Resolver, host string) ([]netip.Addr, error) {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{address}, nil
+	}
+	if resolver == nil {
+		resolver = net.DefaultResolver
+	}
+	addresses, err := resolver.LookupNetIP(ctx, "ip", host)
+	if err == nil && len(addresses) == 0 {
+		err = errors.New("it has no address")
+	}
+	return addresses, err
+}
+
+// sharedAddressSpace is the range of RFC 6598, which clouds use internally.
+var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
+
+func isPublic(address netip.Addr) bool {
+	return address.IsGlobalUnicast() && !address.IsPrivate() && !sharedAddressSpace.Contains(address)
+}
+
+func joinHostPort(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
+
+// pattern is a set of hosts and a range of ports.
+type pattern struct {
+	name      string       // "*", "*.suffix" or a whole name, in lower case
+	network   netip.Prefix // set instead of name for addresses
+	low, high int
+}
+
+func exactPattern(host string, port int) pattern {
+	p := pattern{low: port, high: port}
+	if address, err := netip.ParseAddr(host); err == nil {
+		address = address.Unmap()
+		p.network = netip.PrefixFrom(address, address.BitLen())
+	} else {
+		p.name = strings.ToLower(strings.TrimSuffix(host, "."))
+	}
+	return p
+}
+
+func parsePattern(text string) (pattern, error) {
+	malformed := Errorf(hostabi.Invalid,
+		`the grant %q is not "host:port"; write one like "ftp.example.com:21", "*.example.com:*" or "10.0.0.0/8:5000-5100"`, text)
+	host, ports, err := net.SplitHostPort(text)
+	if err != nil || host == "" {
+		return pattern{}, malformed
+	}
+	p := exactPattern(host, 0)
+	if network, err := netip.ParsePrefix(host); err == nil {
+		p = pattern{network: network.Masked()}
+	} else if host != "*" && strings.ContainsAny(strings.TrimPrefix(host, "*."), "*/ ") {
+		return pattern{}, malformed
+	}
+	if ports == "*" {
+		ports = "1-65535"
+	}
+	low, high, isRange := strings.Cut(ports, "-")
+	if !isRange {
+		high = low
+	}
+	p.low, _ = strconv.Atoi(low)
+	p.high, _ = strconv.Atoi(high)
+	if p.low < 1 || p.high < p.low || p.high > math.MaxUint16 {
+		return pattern{}, malformed
+	}
+	return p, nil
+}
+
+// parsePatterns leaves out malformed patterns, which therefore grant nothing.
+func parsePatterns(texts []string) []pattern {
+	var patterns []pattern
+	for _, text := range texts {
+		if p, err := parsePattern(text); err == nil {
+			patterns = append(patterns, p)
+		}
+	}
+	return patterns
+}
+
+// within reports whether outer matches everything that p does.
+func (p pattern) within(outer pattern) bool {
+	switch {
+	case p.low < outer.low || p.high > outer.high:
+		return false
+	case outer.name == "*":
+		return true
+	case outer.network.IsValid():
+		return outer.network.Contains(p.network.Addr()) && outer.network.Bits() <= p.network.Bits()
+	case strings.HasPrefix(outer.name, "*."):
+		return strings.HasSuffix(p.name, outer.name[1:])
+	default:
+		return p.name == outer.name
+	}
+}
