@@ -1,0 +1,276 @@
+package javaregex
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+const (
+	// searchTime bounds one backtracking search, which cannot be interrupted.
+	searchTime = 2 * time.Second
+	// operationTime, plus a second per MiB of text, bounds all the searches of one call.
+	operationTime = 5 * time.Second
+	// backtrackSlots bounds the backtracking stack, in machine words.
+	backtrackSlots = 1 << 20
+	// sliceSteps is the most work done between checkpoints, as bytes times instructions.
+	sliceSteps = 1 << 23
+	// maxLinearSize is the largest program given to Go's engine, which unrolls counted repeats.
+	maxLinearSize = 10_000
+)
+
+// placement says where in a text the pattern must match.
+type placement int
+
+const (
+	anywhere placement = iota
+	whole
+	// afterFirst serves a search that resumes in mid-text. Go's engine cannot start at an offset,
+	// so it is given one more character, for ^ and \b to look at. Group 1 is the real match.
+	afterFirst
+)
+
+var wrappers = [...]string{anywhere: `%s`, whole: `\A(?:%s)\z`, afterFirst: `(?s:.)(%s)`}
+
+// program holds a pattern's forms for both engines, each compiled when first needed.
+type program struct {
+	*translation
+	linear       [afterFirst + 1]func() *regexp.Regexp
+	backtracking [whole + 1]func() (*regexp2.Regexp, error)
+}
+
+func newProgram(t *translation) *program {
+	p := &program{translation: t}
+	for where := range p.linear {
+		p.linear[where] = sync.OnceValue(func() *regexp.Regexp {
+			// What Go refuses, such as a count above 1,000, is left to the other engine.
+			re, _ := regexp.Compile(fmt.Sprintf(wrappers[where], linearAnchors.Replace(t.source)))
+			return re
+		})
+	}
+	for where := range p.backtracking {
+		p.backtracking[where] = sync.OnceValues(func() (*regexp2.Regexp, error) {
+			source := fmt.Sprintf(wrappers[where], backtrackingAnchors.Replace(t.source))
+			re, err := regexp2.Compile(source, regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
+			if err != nil {
+				return nil, errors.New("the regular expression is too complex")
+			}
+			re.MatchTimeout = searchTime
+			return re, nil
+		})
+	}
+	return p
+}
+
+// linearFor returns Go's engine if it gives Java's answer for this text, else nil.
+// The two disagree on which characters end a line, and on a line end that closes the text.
+func (p *program) linearFor(where placement, text string) *regexp.Regexp {
+	if p.backtracks || p.size > maxLinearSize {
+		return nil
+	}
+	if p.endsBeforeBreak || p.startsLines {
+		last, _ := utf8.DecodeLastRuneInString(text)
+		if text == "" && p.startsLines || strings.ContainsRune(lineBreaks, last) {
+			return nil
+		}
+	}
+	if p.multiline {
+		for _, lineBreak := range lineBreaks[1:] {
+			if strings.ContainsRune(text, lineBreak) {
+				return nil
+			}
+		}
+	}
+	return p.linear[where]()
+}
+
+func (p *program) test(where placement, text string, pacer Pacer) (bool, error) {
+	if re := p.linearFor(where, text); re != nil {
+		if len(text)*p.size <= sliceSteps {
+			return re.MatchString(text), nil
+		}
+		reader := &pacedReader{text: text, cost: p.size, budget: newBudget(text, pacer)}
+		return re.MatchReader(reader) && reader.err == nil, reader.err
+	}
+	re, err := p.backtracking[where]()
+	if err != nil {
+		return false, err
+	}
+	checkpoint(pacer)
+	matched, err := re.MatchString(text)
+	return matched, backtrackingError(err)
+}
+
+func (p *program) findAll(text string, pacer Pacer, yield func([]int) bool) error {
+	re := p.linearFor(anywhere, text)
+	if re == nil || p.looksBack && p.linear[afterFirst]() == nil {
+		return p.findAllBacktracking(text, pacer, yield)
+	}
+	budget := newBudget(text, pacer)
+	prefix, literal := re.LiteralPrefix()
+	if p.anchored {
+		prefix, literal = "", false
+	}
+	var literalMatch []int
+	for from := 0; from <= len(text); {
+		skip := strings.Index(text[from:], prefix)
+		if skip < 0 {
+			return nil
+		}
+		from += skip
+		var match []int
+		var err error
+		if literal && p.groups == 0 {
+			literalMatch = append(literalMatch[:0], from, from+len(prefix))
+			match, err = literalMatch, budget.spend(skip+64)
+		} else {
+			match, err = p.findLinear(text, from, &budget)
+		}
+		if err != nil || match == nil {
+			return err
+		}
+		// Unlike Go, Java finds an empty match right after one that is not empty.
+		if from = match[1]; match[0] == from {
+			_, width := utf8.DecodeRuneInString(text[from:])
+			from += max(width, 1)
+		}
+		if !yield(match) {
+			break
+		}
+	}
+	return nil
+}
+
+func (p *program) findLinear(text string, from int, budget *budget) (match []int, err error) {
+	where := anywhere
+	if from > 0 && p.looksBack {
+		_, width := utf8.DecodeLastRuneInString(text[:from])
+		where, from = afterFirst, from-width
+	}
+	re := p.linear[where]()
+	if steps := (len(text) - from) * p.size; steps <= sliceSteps {
+		match, err = re.FindStringSubmatchIndex(text[from:]), budget.spend(steps)
+	} else {
+		reader := &pacedReader{text: text[from:], cost: p.size, budget: *budget}
+		match = re.FindReaderSubmatchIndex(reader)
+		*budget, err = reader.budget, reader.err
+	}
+	if match != nil && where == afterFirst {
+		match = match[2:]
+	}
+	for i, offset := range match {
+		if offset >= 0 {
+			match[i] += from
+		}
+	}
+	return match, err
+}
+
+func (p *program) findAllBacktracking(text string, pacer Pacer, yield func([]int) bool) error {
+	re, err := p.backtracking[anywhere]()
+	if err != nil {
+		return err
+	}
+	runes := []rune(text)
+	offset := func(index int) int { return index }
+	if len(runes) != len(text) {
+		offsets := make([]int, 0, len(runes)+1)
+		for i := range text {
+			offsets = append(offsets, i)
+		}
+		offsets = append(offsets, len(text))
+		offset = func(index int) int { return offsets[index] }
+	}
+	budget := newBudget(text, pacer)
+	overrun := budget.spend(sliceSteps)
+	match := make([]int, 2*p.groups+2)
+	err = re.FindRunesMatches(runes, 0, func(view regexp2.MatchView) bool {
+		for group := range p.groups + 1 {
+			match[2*group], match[2*group+1] = -1, -1
+			if index, length, ok := view.GroupRange(group); ok {
+				match[2*group], match[2*group+1] = offset(index), offset(index+length)
+			}
+		}
+		if !yield(match) {
+			return false
+		}
+		// What a backtracking search cost is unknown, so each counts as a whole slice.
+		overrun = budget.spend(sliceSteps)
+		return overrun == nil
+	})
+	return errors.Join(backtrackingError(err), overrun)
+}
+
+// backtrackingError drops the library's message, which quotes the whole text.
+func backtrackingError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, regexp2.ErrBacktrackingStackLimit):
+		return fmt.Errorf("%w: it ran out of backtracking memory", ErrTooCostly)
+	default:
+		return fmt.Errorf("%w: one search took over %v", ErrTooCostly, searchTime)
+	}
+}
+
+func checkpoint(pacer Pacer) {
+	if pacer != nil {
+		pacer.Checkpoint()
+	}
+}
+
+// budget spaces out checkpoints and ends an operation that runs too long.
+type budget struct {
+	pacer   Pacer
+	steps   int
+	left    time.Duration
+	resumed time.Time
+}
+
+func newBudget(text string, pacer Pacer) budget {
+	return budget{pacer: pacer, left: operationTime + time.Duration(len(text)>>20)*time.Second}
+}
+
+func (b *budget) spend(steps int) error {
+	if b.steps += steps; b.steps < sliceSteps {
+		return nil
+	}
+	b.steps = 0
+	if !b.resumed.IsZero() {
+		b.left -= time.Since(b.resumed)
+	}
+	if b.left < 0 {
+		return fmt.Errorf("%w: it took over %v plus a second per MiB", ErrTooCostly, operationTime)
+	}
+	// A checkpoint may wait for other tenants, so the clock stands still during it.
+	checkpoint(b.pacer)
+	b.resumed = time.Now()
+	return nil
+}
+
+// pacedReader feeds Go's engine a character at a time, the only way to interrupt it.
+type pacedReader struct {
+	text   string
+	cost   int
+	budget budget
+	err    error
+}
+
+func (r *pacedReader) ReadRune() (rune, int, error) {
+	if r.err == nil {
+		r.err = r.budget.spend(r.cost)
+	}
+	if r.text == "" || r.err != nil {
+		return 0, 0, io.EOF
+	}
+	c, width := utf8.DecodeRuneInString(r.text)
+	r.text = r.text[width:]
+	return c, width, nil
+}
