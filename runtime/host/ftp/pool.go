@@ -1,0 +1,136 @@
+package ftp
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxIdle     = 16
+	idleTimeout = 30 * time.Second
+)
+
+type poolKey struct{}
+
+// pool holds one component's idle connections and the paths its tasks are writing.
+type pool struct {
+	mutex   sync.Mutex
+	idle    []*connection // oldest first
+	claimed map[claimKey]chan struct{}
+	closed  bool
+}
+
+func newPool() *pool { return &pool{claimed: map[claimKey]chan struct{}{}} }
+
+// use runs work on an idle connection to the server, or on a new one. An idle
+// one that the server has hung up on has done nothing, so the work is repeated.
+func (p *pool) use(ctx context.Context, to server, work func(*connection) error, connect func() (*connection, error)) error {
+	if c := p.take(to); c != nil {
+		if stale, err := p.lend(ctx, c, work); !stale {
+			return err
+		}
+	}
+	c, err := connect()
+	if err != nil {
+		return err
+	}
+	_, err = p.lend(ctx, c, work)
+	return err
+}
+
+func (p *pool) lend(ctx context.Context, c *connection, work func(*connection) error) (stale bool, err error) {
+	c.ctx, c.pool, c.answered = ctx, p, false
+	detach := context.AfterFunc(ctx, c.abort)
+	returned := false // the engine may end work by a panic, in mid-transfer
+	defer func() {
+		if detach() && returned && !c.spent {
+			p.put(c)
+		} else {
+			c.abort()
+		}
+	}()
+	err = work(c)
+	returned = true
+	return c.hungUp && !c.answered, err
+}
+
+func (p *pool) take(to server) *connection {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for i, c := range slices.Backward(p.idle) {
+		if c.server == to {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			c.expiry.Stop()
+			return c
+		}
+	}
+	return nil
+}
+
+func (p *pool) put(c *connection) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.closed {
+		c.quit()
+		return
+	}
+	if len(p.idle) == maxIdle {
+		p.retire(0)
+	}
+	p.idle = append(p.idle, c)
+	c.expiry = time.AfterFunc(idleTimeout, func() {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if i := slices.Index(p.idle, c); i >= 0 {
+			p.retire(i)
+		}
+	})
+}
+
+func (p *pool) retire(i int) {
+	p.idle[i].expiry.Stop()
+	p.idle[i].quit()
+	p.idle = slices.Delete(p.idle, i, i+1)
+}
+
+// Close logs out of every idle connection.
+func (p *pool) Close() error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.closed = true
+	for len(p.idle) > 0 {
+		p.retire(0)
+	}
+	return nil
+}
+
+type claimKey struct{ address, path string }
+
+// lock waits until no other task of the component is writing the path. FTP
+// cannot create a file exclusively, so looking and writing are two steps.
+func (p *pool) lock(ctx context.Context, key claimKey) (unlock func(), err error) {
+	for {
+		p.mutex.Lock()
+		released, busy := p.claimed[key]
+		if !busy {
+			released = make(chan struct{})
+			p.claimed[key] = released
+		}
+		p.mutex.Unlock()
+		if !busy {
+			return func() {
+				p.mutex.Lock()
+				defer p.mutex.Unlock()
+				delete(p.claimed, key)
+				close(released)
+			}, nil
+		}
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
