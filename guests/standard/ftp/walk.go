@@ -1,0 +1,179 @@
+package ftp
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/hostabi"
+)
+
+const (
+	searchRecursively = "Search Recursively"
+	followLinks       = "Follow Symbolic Links"
+	fileFilter        = "File Filter Regex"
+	pathFilter        = "Path Filter Regex"
+	ignoreDotted      = "Ignore Dotted Files"
+
+	mostEntries = 100_000
+	mostDepth   = 100
+)
+
+func walkProperties() []sdk.Property {
+	links := flag(followLinks, false, "Whether links count as the files or directories they lead to.")
+	links.FormerNames = []string{"follow-symlink"}
+	return []sdk.Property{
+		{Name: remotePath, Description: "The directory to look in, from the login directory.", Default: ".", Expressions: hostabi.ScopeEnvironment},
+		flag(searchRecursively, false, "Whether to look in subdirectories too."),
+		links,
+		{Name: fileFilter, Description: "Only files whose whole name matches.", Kind: hostabi.KindRegex},
+		{Name: pathFilter, Description: "Only files in Remote Path itself, or in subdirectories whose whole path below it matches.", Kind: hostabi.KindRegex},
+		flag(ignoreDotted, true, "Whether to pass over files and directories whose name starts with a dot."),
+	}
+}
+
+// selection says which of a server's files a source wants.
+type selection struct {
+	recurse, follow, hidden  bool
+	filePattern, pathPattern string
+}
+
+func readSelection(c sdk.Context) selection {
+	return selection{
+		recurse:     c.Property(searchRecursively).Bool(),
+		follow:      c.Property(followLinks).Bool(),
+		hidden:      !c.Property(ignoreDotted).Bool(),
+		filePattern: c.Property(fileFilter).Text,
+		pathPattern: c.Property(pathFilter).Text,
+	}
+}
+
+// folder is a directory at or below Remote Path.
+type folder struct {
+	// path starts as Remote Path does, absolute as the server names that
+	// directory, and below from there.
+	path, absolute, below string
+}
+
+func (f *folder) child(name string) *folder {
+	return &folder{join(f.path, name), join(f.absolute, name), join(f.below, name)}
+}
+
+// found is a file in a listing.
+type found struct {
+	*entry
+	folder *folder
+	// wanted is false for a file that the filters leave out.
+	wanted bool
+}
+
+func (f found) path() string { return join(f.folder.path, f.name) }
+
+// walk is one pass over Remote Path.
+type walk struct {
+	selection
+	server  *remote
+	files   []found
+	entries int
+	visited map[string]bool
+	// linked waits for the end, so that a directory that is reached both
+	// directly and by a link is always found under the same path.
+	linked []*folder
+	// unknown has the absolute paths at and below which nothing could be seen.
+	unknown  []string
+	problems []string
+}
+
+// run fails if the server or Remote Path does. Other trouble goes to problems.
+func (w *walk) run(path string) error {
+	w.visited = map[string]bool{}
+	err := w.visit(&folder{path: path})
+	for i := 0; err == nil && i < len(w.linked); i++ {
+		err = w.descend(w.linked[i])
+	}
+	return err
+}
+
+func (w *walk) visit(here *folder) error {
+	real, entries, err := w.server.list(here.path, w.hidden)
+	if err != nil || w.visited[real] {
+		return err
+	}
+	if w.visited[real] = true; here.below == "" {
+		here.absolute = real
+	}
+	if w.entries += len(entries); w.entries > mostEntries {
+		return &hostabi.Error{Code: hostabi.Limit, Message: "there are more than " + strconv.Itoa(mostEntries) + " files and directories"}
+	}
+	wanted := here.below == "" || w.matches(w.pathPattern, here.below)
+	for i := 0; err == nil && i < len(entries); i++ {
+		err = w.sort(&entries[i], here, wanted)
+	}
+	return err
+}
+
+func (w *walk) sort(e *entry, here *folder, wanted bool) error {
+	switch {
+	case e.kind == kindUnreadable:
+		w.problems = append(w.problems, "the entry "+e.name+" of "+strconv.Quote(here.path)+" is in an unknown form or character set")
+	case !w.hidden && strings.HasPrefix(e.name, "."):
+	case e.kind == kindFile:
+		w.files = append(w.files, found{e, here, wanted && w.matches(w.filePattern, e.name)})
+	case e.kind == kindDirectory && w.recurse:
+		return w.descend(here.child(e.name))
+	case e.kind == kindLink && w.follow:
+		var err error
+		target := here.child(e.name)
+		if e.kind, e.listed, err = w.server.stat(target.path); err != nil {
+			return w.passOver(target, err)
+		}
+		if e.kind == kindFile {
+			return w.sort(e, here, wanted)
+		}
+		if w.recurse {
+			w.linked = append(w.linked, target)
+		}
+	}
+	return nil
+}
+
+func (w *walk) descend(into *folder) error {
+	if strings.Count(into.below, "/") >= mostDepth {
+		return w.passOver(into, errors.New("it is more than "+strconv.Itoa(mostDepth)+" directories deep"))
+	}
+	return w.passOver(into, w.visit(into))
+}
+
+// passOver notes a place that cannot be read, and gives back an error that ends the walk.
+func (w *walk) passOver(place *folder, err error) error {
+	if err == nil || unreachable(err) || errors.Is(err, hostabi.Limit) {
+		return err
+	}
+	w.unknown = append(w.unknown, place.absolute)
+	w.problems = append(w.problems, failure("read", place.path, err))
+	return nil
+}
+
+func (w *walk) matches(pattern, text string) bool {
+	if pattern == "" {
+		return true
+	}
+	matched := sdk.FlowFile(0).Evaluate("${text:matches(${pattern})}", "text", text, "pattern", pattern)
+	if matched.Err != nil {
+		w.problems = append(w.problems, failure("filter", text, matched.Err))
+	}
+	return matched.Bool()
+}
+
+// report logs one warning however much was passed over.
+func (w *walk) report(log sdk.Context) {
+	if len(w.problems) == 0 {
+		return
+	}
+	message := "passed over: " + w.problems[0]
+	if len(w.problems) > 1 {
+		message += " (and " + strconv.Itoa(len(w.problems)-1) + " more)"
+	}
+	log.Warn(message)
+}
