@@ -1,6 +1,7 @@
 package ftp
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -90,6 +91,7 @@ func (g *getter) work(s sdk.Session) (err error) {
 		if g.backlog, err = g.poll(s, time.Time{}); err != nil {
 			return err
 		}
+		slices.SortStableFunc(g.backlog.ready, func(a, b candidate) int { return cmp.Compare(a.retry, b.retry) })
 		g.nextPoll = now.Add(g.interval)
 	}
 	p := g.backlog
@@ -137,7 +139,8 @@ func (g *getter) takeBatch(s sdk.Session, p *poll) (taken []candidate, err error
 		case err == nil:
 			taken, bytes = append(taken, c), bytes+c.exact.size
 		case unreachable(err):
-			return taken, errors.New(failure("download", c.path(), err))
+			c.retry = time.Now().UnixMilli() // behind the others, in case this file is the cause
+			return taken, errors.Join(errors.New(failure("download", c.path(), err)), c.save(s, c.key))
 		case errors.Is(err, errChanged):
 			p.more = true // the next listing starts to watch it again
 		case !errors.Is(err, hostabi.NotFound):

@@ -19,6 +19,8 @@ import (
 
 const maxReply = 64 * units.KiB
 
+var errNotFTP = errors.New("the reply is not FTP")
+
 // connection is a logged-in control connection, used by one request at a time.
 type connection struct {
 	server server
@@ -207,13 +209,19 @@ func (c *connection) write(verb, argument string) error {
 func (c *connection) receive() (reply, error) {
 	c.allowance.N = maxReply
 	c.renewDeadline(c.wire)
+	// textproto would take a greeting such as "SSH-2.0" for the first of many lines.
+	if first, err := c.replies.R.Peek(1); err != nil {
+		return reply{}, c.lost(err)
+	} else if first[0] < '1' || first[0] > '6' {
+		return reply{}, c.lost(errNotFTP)
+	}
 	code, text, err := c.replies.ReadResponse(0)
 	answer := reply{code, c.server.decode(text)}
 	switch _, malformed := errors.AsType[textproto.ProtocolError](err); {
 	case c.allowance.N <= 0:
 		return reply{}, c.lost(errors.New("a reply is longer than " + units.FormatSize(maxReply)))
 	case malformed: // its message repeats the server's words, which may hold anything
-		return reply{}, c.lost(errors.New("the reply is not FTP"))
+		return reply{}, c.lost(errNotFTP)
 	case err != nil:
 		return reply{}, c.lost(err)
 	case code == codeClosing:
