@@ -1,4 +1,4 @@
-// Package testguests builds the Go guests that tests run.
+// Package testguests builds the guests that tests run.
 package testguests
 
 import (
@@ -43,16 +43,24 @@ func compile(packagePath string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	root, err := repositoryRoot()
 	if err != nil {
-		return nil, fmt.Errorf("finding the repository: %w", err)
+		return nil, err
 	}
 	output := filepath.Join(dir, "guest.wasm")
 	command := exec.Command("go", "build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-o", output, packagePath)
-	command.Dir = filepath.Dir(strings.TrimSpace(string(goMod)))
+	command.Dir = root
 	command.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
 	if messages, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building %s: %w\n%s", packagePath, err, messages)
 	}
 	return os.ReadFile(output)
 }
+
+var repositoryRoot = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", fmt.Errorf("finding the repository: %w", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(goMod))), nil
+})

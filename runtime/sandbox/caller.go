@@ -1,0 +1,223 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/weirflow/weir/hostabi"
+)
+
+// yieldInterval is how long a guest keeps its thread while other goroutines
+// may be waiting for one.
+const yieldInterval = 2 * time.Millisecond
+
+var processStart = time.Now()
+
+// monotonic reads one clock where time.Now reads two.
+func monotonic() time.Duration { return time.Since(processStart) }
+
+// Caller makes calls to a component on behalf of one goroutine.
+type Caller struct {
+	sandbox   *Sandbox
+	component *Component
+	host      hostabi.Host
+
+	// The call in progress.
+	ctx context.Context
+	// running is inGuest except during a Wait.
+	inGuest, running bool
+	// spent is the time that counts toward the limit, up to countedTo.
+	spent, countedTo time.Duration
+	yieldedAt        time.Duration
+	bytesRead        int64
+	// raised is the trap that the sandbox threw, as opposed to one that a host
+	// method passes on from another guest.
+	raised *Trap
+}
+
+// NewCaller returns a caller whose guests reach the given host.
+func (c *Component) NewCaller(host hostabi.Host) *Caller {
+	return &Caller{sandbox: c.pool.module.sandbox, component: c, host: host}
+}
+
+// Call runs an export in a pooled or new instance: hostabi.ExportValidate,
+// ExportStart, ExportTrigger or ExportLookup. Except for validation, weir_start
+// runs first if that instance has not started the component; ExportStart asks
+// for no more than that. An export that the module lacks succeeds.
+//
+// A status other than zero is the guest's own failure, whose message went to
+// the host's Reply. An error costs the instance, and is [ErrStopped],
+// [ErrMemoryQuota], a [*StartError], a [*Trap] or what the host panicked with.
+func (c *Caller) Call(ctx context.Context, name string) (status int32, err error) {
+	e := export(slices.Index(exportNames[:], name))
+	if e < exportValidate || e > exportLookup {
+		return 0, fmt.Errorf("the export %q cannot be called for a component", name)
+	}
+	c.ctx = ctx
+	if c.stopped() || c.component.closed.Load() {
+		return 0, ErrStopped
+	}
+	if e != exportStart && !c.component.pool.module.Exports(name) {
+		return 0, nil
+	}
+	in := c.sandbox.acquire(c.component)
+	if in == nil {
+		if in, err = c.instantiate(); err != nil {
+			return 0, startFailure(err)
+		}
+	}
+	if e != exportValidate && !in.hasStarted(c.component) {
+		err = c.start(in)
+	}
+	if err == nil && e != exportStart {
+		status, err = c.run(in, e, c.component, c.host)
+		in.used = true
+	}
+	if err != nil {
+		c.sandbox.discard(in)
+		return 0, err
+	}
+	c.sandbox.release(in)
+	return status, nil
+}
+
+func (c *Caller) start(in *instance) error {
+	status, err := c.run(in, exportStart, c.component, c.host)
+	if err != nil {
+		return startFailure(err)
+	}
+	if status != 0 {
+		return &StartError{}
+	}
+	in.started[c.component] = struct{}{}
+	if !in.used {
+		in.settle()
+	}
+	return nil
+}
+
+func startFailure(err error) error {
+	if errors.Is(err, ErrStopped) || errors.Is(err, ErrMemoryQuota) {
+		return err
+	}
+	return &StartError{err}
+}
+
+// runSessionless runs an export that may log and reply, and nothing else.
+func (c *Caller) runSessionless(in *instance, e export, component *Component) (int32, error) {
+	return c.run(in, e, component, nil)
+}
+
+// run calls one export, under a time limit of its own.
+func (c *Caller) run(in *instance, e export, component *Component, session hostabi.Host) (int32, error) {
+	function := in.functions[e]
+	if function == nil {
+		return 0, nil
+	}
+	if component != nil {
+		in.arguments = [2]uint64{uint64(component.typeIndex), uint64(uint32(component.id))}
+	}
+	in.caller, in.host, in.work, in.tookOne = c, session, workSlice, false
+	c.inGuest, c.spent, c.bytesRead, c.raised = true, 0, 0, nil
+	c.resume()
+	c.yieldedAt = c.countedTo
+
+	err := function.CallWithStack(in, in.arguments[:])
+	if err != nil {
+		err = c.explain(in, err)
+	} else if in.hasOutput() {
+		err = in.logOutput(c.host)
+	}
+	c.pause()
+	c.inGuest, in.caller, in.host = false, nil, nil
+	return int32(in.arguments[0]), err
+}
+
+// count brings the call's time and the account's up to date.
+func (c *Caller) count() {
+	now := monotonic()
+	c.spent += now - c.countedTo
+	c.component.pool.account.cpu.Add(int64(now - c.countedTo))
+	c.countedTo = now
+}
+
+func (c *Caller) pause() {
+	if c.running {
+		c.count()
+		c.running = false
+	}
+}
+
+func (c *Caller) resume() { c.running, c.countedTo = true, monotonic() }
+
+func (c *Caller) stopped() bool { return c.ctx.Err() != nil || c.sandbox.lifetime.Err() != nil }
+
+// allowed is the call's time limit, with what it has earned by reading.
+func (c *Caller) allowed() time.Duration {
+	const mostKibibytes = 1 << 40 // so that the sum cannot overflow
+	return c.sandbox.config.Limits.CallTime + time.Duration(min(c.bytesRead>>10, mostKibibytes))*(time.Second/1024)
+}
+
+// Checkpoint ends the call, by a panic, if it was stopped or is out of time.
+// Host methods call it during long work. Outside a call it does nothing.
+func (c *Caller) Checkpoint() {
+	if c.inGuest && c.stopped() {
+		panic(ErrStopped)
+	}
+	if !c.running {
+		return
+	}
+	c.count()
+	if c.spent > c.allowed() {
+		c.raise(TrapTimeLimit, "the call ran for longer than "+c.allowed().Round(time.Millisecond).String())
+	}
+	if c.countedTo-c.yieldedAt > yieldInterval {
+		runtime.Gosched()
+		c.resume() // the time that others had is not this call's
+		c.yieldedAt = c.countedTo
+	}
+}
+
+// Wait runs work that blocks. Its time counts neither toward the limit nor as
+// CPU, and the work must itself watch the call's context.
+func (c *Caller) Wait(work func()) {
+	if c.running {
+		c.pause()
+		defer c.resume()
+	}
+	work()
+}
+
+// CountRead gives the call one more second for each MiB of input.
+func (c *Caller) CountRead(bytes int64) { c.bytesRead += bytes }
+
+// sleep is the guest's own wait, which counts toward its limit but not as CPU.
+func (c *Caller) sleep(duration time.Duration) {
+	c.Checkpoint()
+	if duration > c.allowed()-c.spent {
+		c.raise(TrapTimeLimit, fmt.Sprintf("a sleep of %s would pass the call's limit of %s",
+			duration.Round(time.Millisecond), c.allowed().Round(time.Millisecond)))
+	}
+	timer := time.NewTimer(duration)
+	defer timer.Stop()
+	began := c.countedTo
+	c.Wait(func() {
+		select {
+		case <-timer.C:
+		case <-c.ctx.Done():
+		case <-c.sandbox.lifetime.Done():
+		}
+	})
+	c.spent += c.countedTo - began
+	c.Checkpoint()
+}
+
+// raise ends the guest's call with a trap.
+func (c *Caller) raise(kind TrapKind, message string) {
+	c.raised = &Trap{Kind: kind, Message: message}
+	panic(c.raised)
+}

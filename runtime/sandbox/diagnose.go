@@ -1,0 +1,141 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/sandbox/internal/rewrite"
+)
+
+const (
+	maxTrapMessageBytes = 2000
+	maxStackFrames      = 30
+)
+
+// explain turns wazero's error into the one that Call promises. wazero wraps
+// what a host function panicked with, and gives its own traps and the stack
+// only as text.
+func (c *Caller) explain(in *instance, err error) error {
+	cause := cmp.Or(errors.Unwrap(err), err)
+	summary, frames, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
+	fault, isFault := strings.CutPrefix(summary, "wasm error: ")
+	_, isBadBuffer := errors.AsType[badBuffer](cause)
+
+	var trap *Trap
+	switch {
+	case c.raised != nil && errors.Is(cause, c.raised):
+		trap = c.raised
+	case isBadBuffer:
+		trap = &Trap{Kind: TrapFault, Message: cause.Error()}
+	case fault == "stack overflow": // wazero's own ceiling
+		trap = &Trap{Kind: TrapStackOverflow, Message: tooDeep}
+	case isFault && fault == "unreachable":
+		trap = &Trap{Kind: TrapPanic, Message: "the module aborted, with an unreachable instruction"}
+	case isFault:
+		trap = &Trap{Kind: TrapFault, Message: fault}
+	default:
+		if _, isBug := errors.AsType[runtime.Error](cause); isBug {
+			c.sandbox.config.Logger.Error("a host function crashed", "module", in.pool.module.digest, "error", err)
+		}
+		return cause
+	}
+
+	trap.Fresh = !in.used
+	trap.Stack = wasmStack(frames)
+	if trap.Kind == TrapPanic || trap.Kind == TrapExit {
+		trap.addLastWords(string(in.outputs[stderr-stdout].take()))
+	}
+	if in.memory.refused && trap.Kind != TrapTimeLimit && trap.Kind != TrapStackOverflow {
+		trap.Kind = TrapMemoryLimit
+		trap.Message = fmt.Sprintf("the module needs more than the %s that an instance may have",
+			units.FormatSize(c.sandbox.config.Limits.InstanceMemory))
+	}
+	trap.Stack = tidyStack(trap.Stack)
+	return trap
+}
+
+const tooDeep = "calls are nested too deeply"
+
+// wasmStack picks the guest's functions from wazero's trace, where they look
+// like "\t.name(i32) i32". Host functions have a module name before the dot.
+func wasmStack(trace string) (names []string) {
+	for line := range strings.Lines(trace) {
+		if frame, isGuest := strings.CutPrefix(line, "\t."); isGuest && !strings.HasPrefix(frame, ".. maybe") {
+			names = append(names, frame[:max(strings.LastIndex(frame, "("), 0)])
+		}
+	}
+	return names
+}
+
+var (
+	goCrash     = regexp.MustCompile(`(?m)^(?:panic|fatal error): `)
+	goGoroutine = regexp.MustCompile(`(?m)^goroutine \d+ .*\[.*\]:\n`)
+	goFrame     = regexp.MustCompile(`(?m)^(\S.*)\(.*\)\n\t(.+:\d+)`)
+)
+
+// addLastWords improves a trap with what the guest wrote to stderr before it.
+func (t *Trap) addLastWords(text string) {
+	crash := goCrash.FindStringIndex(text)
+	if crash == nil {
+		if text = strings.TrimSpace(text); text != "" {
+			text = readable(text[max(len(text)-maxTrapMessageBytes, 0):])
+			if t.Kind == TrapExit {
+				text = t.Message + ": " + text
+			}
+			t.Message = text
+		}
+		return
+	}
+	report := text[crash[1]:]
+	message, _, _ := strings.Cut(report, "\n\n")
+	message, _, _ = strings.Cut(message, "\n[signal ")
+	t.Kind, t.Message = TrapPanic, readable(message[:min(len(message), maxTrapMessageBytes)])
+
+	// Go's own traceback beats wazero's, which lacks inlined functions and
+	// whatever was below the last switch of goroutines.
+	if header := goGoroutine.FindStringIndex(report); header != nil {
+		traceback, _, _ := strings.Cut(report[header[1]:], "\n\n")
+		t.Stack = nil
+		for _, frame := range goFrame.FindAllStringSubmatch(traceback, -1) {
+			name := readable(frame[1][:min(len(frame[1]), maxNameBytes)])
+			t.Stack = append(t.Stack, name)
+			if t.Source == "" && !isPlumbing(name) {
+				t.Source = readable(path.Base(frame[2][max(len(frame[2])-maxNameBytes, 0):]))
+			}
+		}
+	}
+}
+
+func readable(text string) string { return strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD") }
+
+// isPlumbing recognises the frames that an author did not write. Go's linker
+// puts "_" for the "/" of a package path.
+func isPlumbing(name string) bool {
+	for _, prefix := range []string{
+		"runtime.", "internal/runtime/", "internal_runtime_", "wasm_pc_f_loop", "_rt0_", "memeqbody", "gcWriteBarrier",
+		"github.com/weirflow/weir/guests/sdk.", "github.com_weirflow_weir_guests_sdk.",
+	} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return name == "panic" || name == rewrite.RefuelName || slices.Contains(exportNames[:], name)
+}
+
+// tidyStack drops the plumbing, unless that is all there is, and shows direct
+// recursion once.
+func tidyStack(names []string) []string {
+	own := slices.DeleteFunc(slices.Clone(names), isPlumbing)
+	if len(own) == 0 {
+		own = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(exportNames[:], name) })
+	}
+	own = slices.Compact(own)
+	return own[:min(len(own), maxStackFrames)]
+}
