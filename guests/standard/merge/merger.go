@@ -1,0 +1,105 @@
+package merge
+
+import (
+	"time"
+
+	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
+)
+
+// The values of merge.reason.
+const (
+	reasonMaxBytes   = "MAX_BYTES_THRESHOLD_REACHED"
+	reasonMaxEntries = "MAX_ENTRIES_THRESHOLD_REACHED"
+	reasonMinimums   = "MIN_THRESHOLDS_REACHED"
+	reasonTimeout    = "TIMEOUT"
+	reasonBinsFull   = "BIN_MANAGER_FULL"
+	reasonSignal     = "BIN_TERMINATION_SIGNAL"
+	reasonEndOfInput = "END_OF_INPUT"
+)
+
+// batchSize is the most inputs that one trigger takes.
+const batchSize = 5000
+
+// strategy decides which bin a FlowFile joins and when a bin is complete.
+type strategy interface {
+	// place puts an input in a bin, or returns why it belongs in none.
+	place(b *bins, file sdk.FlowFile) error
+	// review closes the bin if it is ready, once the trigger's input is placed.
+	review(b *bins, open *bin, input inputState)
+	// evict closes a bin that is not ready.
+	evict(b *bins, open *bin, reason string)
+}
+
+type inputState int
+
+const (
+	inputWaiting inputState = iota
+	inputDry                // none is waiting now
+	inputEnded              // and no more will come
+)
+
+type merger struct {
+	strategy
+	maxAge  time.Duration
+	maxBins int
+}
+
+func start(c sdk.Context) (sdk.Trigger, error) {
+	m := &merger{maxAge: c.Property(maxBinAge).Duration()}
+	if c.Property(mergeStrategy).Text == defragment {
+		// Evicting fragments fails them, so by default it happens only to stop a pile-up.
+		m.strategy, m.maxBins = defragmenter{newBundler(c)}, 1000
+	} else {
+		m.strategy, m.maxBins = newPacker(c), 5
+	}
+	if most := c.Property(maxBins); most.IsSet {
+		m.maxBins = int(most.Int())
+	}
+	return m.trigger, nil
+}
+
+func (m *merger) trigger(s sdk.Session) error {
+	b := loadBins(s)
+	input := m.placeInput(b)
+	for _, open := range b.open {
+		if open.count > 0 {
+			m.review(b, open, input)
+		}
+		if open.count > 0 && m.maxAge > 0 && open.age >= m.maxAge {
+			m.evict(b, open, reasonTimeout)
+		}
+	}
+	// Evicting last gives every bin the whole batch to fill from.
+	b.tidy()
+	for ; len(b.open) > m.maxBins; b.open = b.open[1:] {
+		m.evict(b, b.open[0], reasonBinsFull)
+	}
+	b.hold()
+
+	switch {
+	case len(b.open) == 0:
+	case input == inputWaiting:
+		s.WakeAfter(0) // the batch may have ended just as the input did
+	case m.maxAge > 0:
+		// A flow that runs until idle does not wait for this; it drains the bins.
+		s.PollAfter(m.maxAge - b.open[0].age)
+	}
+	return nil
+}
+
+func (m *merger) placeInput(b *bins) inputState {
+	for range batchSize {
+		file, ok := b.s.GetUpTo(batchSize)
+		if !ok && b.s.Draining() {
+			return inputEnded
+		}
+		if !ok {
+			return inputDry
+		}
+		if err := m.place(b, file); err != nil {
+			kit.Fail(b.s, file, err.Error())
+		}
+	}
+	return inputWaiting
+}

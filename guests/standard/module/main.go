@@ -1,0 +1,34 @@
+// Command module is the standard components as one WebAssembly module. Each Go
+// module brings its own runtime, so sharing one keeps Weir small.
+// `go generate ./runtime/builtin` compiles and embeds it.
+package main
+
+import (
+	"slices"
+
+	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/attributes"
+	"github.com/weirflow/weir/guests/standard/files"
+	"github.com/weirflow/weir/guests/standard/ftp"
+	"github.com/weirflow/weir/guests/standard/generate"
+	"github.com/weirflow/weir/guests/standard/logging"
+	"github.com/weirflow/weir/guests/standard/merge"
+	"github.com/weirflow/weir/guests/standard/routing"
+	"github.com/weirflow/weir/guests/standard/split"
+)
+
+func init() {
+	sdk.ExportShareable(slices.Concat(
+		attributes.Components(),
+		files.Components(),
+		ftp.Components(),
+		generate.Components(),
+		logging.Components(),
+		merge.Components(),
+		routing.Components(),
+		split.Components(),
+	)...)
+}
+
+// The host calls the module's exports and never runs main.
+func main() {}

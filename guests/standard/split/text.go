@@ -1,0 +1,219 @@
+// Package split has the processors that cut content into pieces.
+package split
+
+import (
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
+	"github.com/weirflow/weir/hostabi"
+)
+
+const (
+	lineSplitCount  = "Line Split Count"
+	maxFragmentSize = "Maximum Fragment Size"
+	headerLineCount = "Header Line Count"
+	headerMarker    = "Header Line Marker Characters"
+	removeNewlines  = "Remove Trailing Newlines"
+
+	splits   = "splits"
+	original = "original"
+
+	textLineCount = "text.line.count"
+	fragmentSize  = "fragment.size"
+)
+
+// Components lists the package's processors.
+func Components() []sdk.Component {
+	return []sdk.Component{sdk.Processor{Descriptor: descriptor(), Start: start, Validate: validate}}
+}
+
+func descriptor() sdk.Descriptor {
+	return sdk.Descriptor{
+		Type: "SplitText", FormerTypes: kit.NiFiClass("SplitText"),
+		Summary: "Cuts text into pieces of whole lines, which may end in LF, CR LF or CR. The pieces share the original's storage.",
+		Properties: []sdk.Property{
+			{
+				Name: lineSplitCount, Required: true, Kind: hostabi.KindCount,
+				Description: "The most lines in a piece, apart from the header. With 0, only the size counts.",
+			},
+			{
+				Name: maxFragmentSize, Kind: hostabi.KindSize,
+				Description: "The most bytes in a piece, with the header. A longer line makes a piece by itself.",
+			},
+			{Name: headerLineCount, Kind: hostabi.KindCount, Default: "0", Description: "How many first lines are repeated atop every piece."},
+			{
+				Name:        headerMarker,
+				Description: "Makes the header all the first lines that start with this text, if Header Line Count is 0.",
+			},
+			kit.Flag(removeNewlines, true,
+				"Takes the line endings off the end of each piece, and drops a piece with nothing left. Set it to false to merge the pieces back exactly."),
+		},
+		Relationships: []sdk.Relationship{
+			{Name: splits, Description: "The pieces, in order."},
+			{Name: original, Description: "The FlowFile that was split."},
+			{Name: sdk.Failure, Description: "A FlowFile that could not be split."},
+		},
+		Writes: []sdk.Attribute{
+			{Name: kit.FragmentIdentifier, Description: "A UUID that the pieces of one FlowFile share with it."},
+			{Name: kit.FragmentCount, Description: "How many pieces there are."},
+			{Name: kit.FragmentIndex, Description: "The piece's place, from 1."},
+			{Name: fragmentSize, Description: "The piece's length in bytes."},
+			{Name: textLineCount, Description: "How many of its lines are neither empty nor header."},
+			{Name: kit.OriginalFilename, Description: "The filename of the FlowFile that was split."},
+		},
+	}
+}
+
+func validate(c sdk.Context) error {
+	if c.Property(lineSplitCount).Int() == 0 && !c.Property(maxFragmentSize).IsSet {
+		return errors.New("a " + lineSplitCount + " of 0 needs a " + maxFragmentSize)
+	}
+	return nil
+}
+
+type splitter struct {
+	maxLines, maxBytes int64
+	headerLines        int64
+	marker             string
+	trim               bool
+	plan               plan
+}
+
+func start(c sdk.Context) (sdk.Trigger, error) {
+	t := &splitter{
+		maxLines: c.Property(lineSplitCount).Int(), maxBytes: math.MaxInt64,
+		headerLines: c.Property(headerLineCount).Int(), marker: c.Property(headerMarker).Text,
+		trim: c.Property(removeNewlines).Bool(),
+	}
+	if t.maxLines == 0 {
+		t.maxLines = math.MaxInt64
+	}
+	if size := c.Property(maxFragmentSize); size.IsSet {
+		t.maxBytes = size.Size()
+	}
+	return sdk.Each(t.split), nil
+}
+
+// split plans all pieces before it makes any, since each must carry their number.
+func (t *splitter) split(_ sdk.Session, file sdk.FlowFile) (string, error) {
+	if hasPrefixAt(file, 0, "\xff\xfe") || hasPrefixAt(file, 0, "\xfe\xff") {
+		return "", errors.New("the content is UTF-16 or UTF-32, whose characters would be cut apart; save it as UTF-8")
+	}
+	lines := lineReader{file: file, size: file.Size()}
+	header, err := t.readHeader(&lines)
+	if err == nil {
+		err = t.planPieces(&lines, header)
+	}
+	if err != nil {
+		return "", err
+	}
+
+	// What all pieces share is set once, on the FlowFile that they are cut from.
+	file.SetAttribute(kit.FragmentIdentifier, kit.NewUUID())
+	kit.SetNumber(file, kit.FragmentCount, t.plan.count)
+	earlier, wasSet := file.AttributeBytes(kit.OriginalFilename)
+	earlierName := string(earlier)
+	file.SetAttribute(kit.OriginalFilename, file.Attribute("filename"))
+	t.emit(file, header)
+	if wasSet {
+		file.SetAttribute(kit.OriginalFilename, earlierName)
+	} else {
+		file.RemoveAttribute(kit.OriginalFilename)
+	}
+	return original, nil
+}
+
+func (t *splitter) readHeader(lines *lineReader) (header piece, err error) {
+	for count := int64(0); count < t.headerLines || t.headerLines == 0 && t.marker != ""; count++ {
+		length, ending := lines.peek()
+		if length == 0 && count > 0 && count < t.headerLines {
+			return header, errors.New("the content has only " + strconv.FormatInt(count, 10) + " of the " +
+				strconv.FormatInt(t.headerLines, 10) + " header lines")
+		}
+		if length == 0 || t.headerLines == 0 && !t.isMarked(lines.file, header.length) {
+			break
+		}
+		lines.advance()
+		header.add(length, ending)
+		if header.length > t.maxBytes {
+			return header, errors.New("the header alone is longer than the " + maxFragmentSize)
+		}
+	}
+	return header, lines.err
+}
+
+func (t *splitter) isMarked(file sdk.FlowFile, offset int64) bool {
+	const byteOrderMark = "\xef\xbb\xbf"
+	return hasPrefixAt(file, offset, t.marker) || offset == 0 && hasPrefixAt(file, 0, byteOrderMark+t.marker)
+}
+
+var prefixBuffer []byte
+
+func hasPrefixAt(file sdk.FlowFile, offset int64, prefix string) bool {
+	prefixBuffer = append(prefixBuffer[:0], prefix...)
+	n, _ := file.ReadAt(prefixBuffer, offset)
+	return string(prefixBuffer[:n]) == prefix
+}
+
+func (t *splitter) planPieces(lines *lineReader, header piece) error {
+	t.plan.reset()
+	room := t.maxBytes - header.length
+	for {
+		var next piece
+		for count := int64(0); count < t.maxLines; count++ {
+			length, ending := lines.peek()
+			if length == 0 || count > 0 && next.length+length > room {
+				break
+			}
+			lines.advance()
+			next.add(length, ending)
+		}
+		if next.length == 0 {
+			break
+		}
+		if !t.trim {
+			next.trimmed = next.length
+		}
+		if !t.plan.add(next, next.trimmed > 0 || header.length > 0) {
+			return errors.New("the content makes too many pieces; split it in two steps, the first with more lines to a piece")
+		}
+	}
+	if t.plan.count == 0 && header.length > 0 {
+		t.plan.add(piece{}, true)
+	}
+	return lines.err
+}
+
+func (t *splitter) emit(file sdk.FlowFile, header piece) {
+	offset, index := header.length, int64(0)
+	for rest := t.plan.encoded; len(rest) > 0; {
+		var (
+			next piece
+			part sdk.FlowFile
+		)
+		next, rest = decodePiece(rest)
+		start, size := offset, header.length+next.trimmed
+		offset += next.length
+		switch {
+		case size == 0:
+			continue
+		case header.length == 0:
+			part = file.Slice(start, size)
+		case next.trimmed == 0 && t.trim:
+			size = header.trimmed
+			part = file.Slice(0, size)
+		default:
+			part = file.Slice(0, 0)
+			part.Append(file, 0, header.length)
+			part.Append(file, start, next.trimmed)
+		}
+		index++
+		kit.SetNumber(part, textLineCount, next.lines)
+		kit.SetNumber(part, fragmentSize, size)
+		kit.SetNumber(part, kit.FragmentIndex, index)
+		part.Transfer(splits)
+	}
+}

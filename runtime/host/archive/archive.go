@@ -1,0 +1,119 @@
+// Package archive packs FlowFiles into tar and ZIP archives for guests.
+package archive
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"cmp"
+	"io"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/klauspost/compress/flate"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/host"
+)
+
+// Operations returns the service. The clock dates entries that have no time.
+func Operations(clock clockwork.Clock) host.Operations {
+	return host.Operations{
+		"archive.write": func(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+			return answer, write(call, arguments, clock.Now())
+		},
+	}
+}
+
+type entry struct {
+	name     string
+	size     int64
+	mode     fs.FileMode
+	modified time.Time
+}
+
+// packer is an archive that is being written.
+type packer struct {
+	add    func(entry) (io.Writer, error)
+	finish func() error
+}
+
+func write(call host.Call, arguments *hostabi.FieldReader, now time.Time) error {
+	target, format, level := arguments.Handle(), arguments.Text(), arguments.Int()
+	if err := arguments.Err(); err != nil {
+		return err
+	}
+	var archive packer
+	switch {
+	case format == "tar":
+		archive = newTar(call.Writer(target))
+	case format == "zip" && level >= flate.NoCompression && level <= flate.BestCompression:
+		archive = newZip(call.Writer(target), int(level))
+	default:
+		return host.Errorf(hostabi.Invalid, "cannot write the format %q at level %d; use tar or zip, and 0 to 9", format, level)
+	}
+	buffer := make([]byte, 64<<10)
+	for arguments.More() {
+		source, next, err := readEntry(arguments, now)
+		if err != nil {
+			return err
+		}
+		content := call.Content(source)
+		next.size = content.Size()
+		out, err := archive.add(next)
+		for n := int64(1); n > 0 && err == nil; {
+			call.Checkpoint()
+			n, err = io.CopyBuffer(out, io.LimitReader(content, int64(len(buffer))), buffer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return archive.finish()
+}
+
+func readEntry(arguments *hostabi.FieldReader, now time.Time) (hostabi.Handle, entry, error) {
+	source, name := arguments.Handle(), arguments.Text()
+	mode, modeErr := host.ParsePermissions(cmp.Or(arguments.Text(), "644"))
+	modified, timeErr := host.ParseFileTime(arguments.Text())
+	if modified.IsZero() {
+		modified = now
+	}
+	var nameErr error
+	if !isLocal(name) {
+		nameErr = host.Errorf(hostabi.Invalid, "the entry name %q would lead out of the directory it is unpacked in", name)
+	}
+	return source, entry{name: name, mode: mode, modified: modified}, cmp.Or(arguments.Err(), nameErr, modeErr, timeErr)
+}
+
+// isLocal also reads a backslash as a separator, as Windows will.
+func isLocal(name string) bool {
+	return name != "." && fs.ValidPath(strings.ToValidUTF8(strings.ReplaceAll(name, `\`, "/"), "?"))
+}
+
+func newTar(out io.Writer) packer {
+	writer := tar.NewWriter(out)
+	return packer{finish: writer.Close, add: func(e entry) (io.Writer, error) {
+		return writer, writer.WriteHeader(&tar.Header{Name: e.name, Size: e.size, Mode: int64(e.mode), ModTime: e.modified})
+	}}
+}
+
+func newZip(out io.Writer, level int) packer {
+	writer := zip.NewWriter(out)
+	compressor, _ := flate.NewWriter(nil, level) // the level was checked
+	writer.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) {
+		compressor.Reset(out)
+		return compressor, nil
+	})
+	names := map[string]bool{}
+	return packer{finish: writer.Close, add: func(e entry) (io.Writer, error) {
+		if names[e.name] {
+			return nil, host.Errorf(hostabi.Exists, "a ZIP archive cannot have two entries named %q", e.name)
+		}
+		names[e.name] = true
+		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, Modified: e.modified}
+		header.SetMode(e.mode)
+		return writer.CreateHeader(header)
+	}}
+}

@@ -1,0 +1,54 @@
+package files
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/host"
+)
+
+func importFile(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	target, directory, name := arguments.Handle(), arguments.Text(), arguments.Text()
+	expected, closedOnly := arguments.Text(), arguments.Bool()
+	if err := arguments.Err(); err != nil {
+		return nil, err
+	}
+	source, err := openEntry(call.Component().Access(), directory, name)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	if _, err := source.status(); err != nil {
+		return nil, err
+	}
+	file, info, err := source.OpenRegular(source.name)
+	if err != nil {
+		return nil, host.FileError(source.label, err)
+	}
+	defer file.Close()
+
+	before := statusOf(file, "", info)
+	if expected != "" && before.identity() != expected {
+		return nil, errChanged(source.label)
+	}
+	if closedOnly && hasWriter(file) {
+		return nil, host.Errorf(hostabi.Unavailable, "%q is still open for writing", source.label)
+	}
+	err = call.Wait(func(ctx context.Context) error {
+		return copyContent(ctx, call.Writer(target), io.LimitReader(file, info.Size()))
+	})
+	if err != nil {
+		return nil, host.FileError(source.label, err)
+	}
+	if !isUnchanged(file, before) {
+		return nil, errChanged(source.label)
+	}
+	return before.describe(answer.Text(source.Path)), nil
+}
+
+func isUnchanged(file *os.File, before status) bool {
+	info, err := file.Stat()
+	return err == nil && info.Size() == before.Size() && info.ModTime().Equal(before.ModTime())
+}

@@ -1,0 +1,286 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/expr/javaregex"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/regex"
+)
+
+const (
+	// pageEntries bounds a listing's memory. A larger directory is read again
+	// for each page.
+	pageEntries = 50_000
+	maxAnswered = 1000
+	maxDepth    = 100
+)
+
+// query says which files a scan wants. A maximum below zero is none.
+type query struct {
+	directory              string
+	recursive, hidden      bool
+	names, paths           *javaregex.Regexp // nil matches anything
+	minSize, maxSize       int64
+	minAge, maxAge, settle time.Duration
+	watch                  bool
+}
+
+func readQuery(f *hostabi.FieldReader) (query, error) {
+	var invalid error
+	pattern := func() *javaregex.Regexp {
+		text := f.Text()
+		if text == "" {
+			return nil
+		}
+		compiled, err := regex.Compile(text)
+		invalid = cmp.Or(invalid, err)
+		return compiled
+	}
+	millis := func() time.Duration { return time.Duration(f.Int()) * time.Millisecond }
+	q := query{
+		directory: f.Text(), recursive: f.Bool(), hidden: f.Bool(),
+		names: pattern(), paths: pattern(),
+		minSize: f.Int(), maxSize: f.Int(),
+		minAge: millis(), maxAge: millis(), settle: millis(),
+		watch: f.Bool(),
+	}
+	return q, cmp.Or(f.Err(), invalid)
+}
+
+// found is a file that is ready to be taken.
+type found struct {
+	modified       int64
+	name, identity string
+}
+
+func oldestFirst(a, b found) int {
+	return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.name, b.name))
+}
+
+// listing is a component's latest scan.
+type listing struct {
+	mutex sync.Mutex
+	query query
+	page  []found
+	// resumeAfter is the last file of the page, if more follow it.
+	resumeAfter *found
+	// firstSeen says, by identity, since when an unsettled file has been known.
+	firstSeen map[string]time.Time
+	watcher   watcher
+}
+
+type listingKey struct{}
+
+func (l *listing) Close() error { return l.watcher.close() }
+
+// withListing runs work with the component's listing locked.
+func withListing(call host.Call, work func(context.Context, *listing) error) error {
+	resource, err := call.Component().Resource(listingKey{}, func() (io.Closer, error) { return &listing{}, nil })
+	if err != nil {
+		return err
+	}
+	return call.Wait(func(ctx context.Context) error {
+		l := resource.(*listing)
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		return work(ctx, l)
+	})
+}
+
+func scanOperation(clock clockwork.Clock) host.Operation {
+	return func(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+		wanted, err := readQuery(arguments)
+		if err != nil {
+			return nil, err
+		}
+		err = withListing(call, func(ctx context.Context, l *listing) error {
+			l.query, l.page, l.resumeAfter = wanted, nil, nil
+			w, err := l.fill(ctx, call, clock.Now())
+			if err == nil {
+				answer = answer.Int(roundUp(w.untilSettled)).Int(roundUp(w.untilOfAge)).Text(w.unreadable)
+			}
+			return err
+		})
+		return answer, err
+	}
+}
+
+func roundUp(delay time.Duration) int64 { return (delay + time.Millisecond - 1).Milliseconds() }
+
+func nextOperation(clock clockwork.Clock) host.Operation {
+	return func(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+		most := min(max(arguments.Int(), 1), maxAnswered)
+		if err := arguments.Err(); err != nil {
+			return nil, err
+		}
+		err := withListing(call, func(ctx context.Context, l *listing) error {
+			if len(l.page) == 0 && l.resumeAfter != nil {
+				if _, err := l.fill(ctx, call, clock.Now()); err != nil {
+					return err
+				}
+			}
+			n := min(int(most), len(l.page))
+			for _, file := range l.page[:n] {
+				answer = answer.Text(file.name).Text(file.identity)
+			}
+			if l.page = l.page[n:]; len(l.page) == 0 {
+				l.page = nil
+			}
+			return nil
+		})
+		return answer, err
+	}
+}
+
+// fill reads the directory for the listing's next page.
+func (l *listing) fill(ctx context.Context, call host.Call, now time.Time) (*walk, error) {
+	w := &walk{listing: l, now: now, after: l.resumeAfter, unsettled: map[string]time.Time{}}
+	l.resumeAfter = nil
+	var err error
+	if w.top, err = call.Component().Access().OpenDirectory(l.query.directory); err != nil {
+		return nil, err
+	}
+	defer w.top.Close()
+	if l.query.watch {
+		defer l.watcher.begin(call.Component())()
+	}
+	if err := cmp.Or(w.visitDirectory(ctx, w.top.Root, "."), w.err, ctx.Err()); err != nil {
+		l.page, l.resumeAfter = nil, nil
+		return nil, host.FileError(l.query.directory, err)
+	}
+	w.trim()
+	l.firstSeen = w.unsettled
+	return w, nil
+}
+
+// walk is one reading of a directory tree.
+type walk struct {
+	*listing
+	top       *host.Directory
+	now       time.Time
+	after     *found
+	unsettled map[string]time.Time
+	// untilSettled and untilOfAge are the shortest waits for a file, or zero.
+	untilSettled, untilOfAge time.Duration
+	// unreadable names one subdirectory that could not be read, and why.
+	unreadable string
+	err        error
+}
+
+func (w *walk) visitDirectory(ctx context.Context, root *os.Root, relative string) error {
+	if w.query.watch {
+		w.watcher.add(path.Join(w.top.Path, relative)) // first, so that no arrival goes unnoticed
+	}
+	self, err := root.Open(".")
+	if err != nil {
+		return err
+	}
+	defer self.Close()
+	wanted := w.query.paths == nil || relative != "." && w.matches(w.query.paths, relative)
+	return eachEntry(ctx, self, func(child fs.DirEntry) bool {
+		name := child.Name()
+		switch {
+		case isTemporary(name) || !w.query.hidden && name[0] == '.':
+		case child.IsDir() && w.query.recursive:
+			w.descend(ctx, root, path.Join(relative, name))
+		case child.Type().IsRegular() && wanted && w.matches(w.query.names, name):
+			if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() {
+				w.consider(path.Join(relative, name), statusOf(self, name, info))
+			}
+		}
+		return w.err == nil && ctx.Err() == nil
+	})
+}
+
+func (w *walk) descend(ctx context.Context, parent *os.Root, relative string) {
+	if w.top.Forbids(relative) {
+		return
+	}
+	if strings.Count(relative, "/") >= maxDepth {
+		w.unreadable = host.Errorf(hostabi.Limit, "%q is more than %d levels deep", relative, maxDepth).Error()
+		return
+	}
+	root, err := parent.OpenRoot(path.Base(relative))
+	if err == nil {
+		defer root.Close()
+		err = w.visitDirectory(ctx, root, relative)
+	}
+	if err != nil && !os.IsNotExist(err) {
+		w.unreadable = host.FileError(relative, err).Error()
+	}
+}
+
+func (w *walk) matches(pattern *javaregex.Regexp, text string) bool {
+	if pattern == nil {
+		return true
+	}
+	matched, err := pattern.MatchString(text, nil)
+	w.err = cmp.Or(w.err, err)
+	return matched
+}
+
+func (w *walk) consider(name string, file status) {
+	q, age := w.query, w.now.Sub(file.ModTime())
+	if file.Size() < q.minSize || q.maxSize >= 0 && file.Size() > q.maxSize || q.maxAge >= 0 && age > q.maxAge {
+		return
+	}
+	if q.minAge > 0 && age < q.minAge {
+		shorten(&w.untilOfAge, q.minAge-age)
+		return
+	}
+	candidate := found{file.ModTime().UnixNano(), name, file.identity()}
+	if wait := w.timeToSettle(candidate.identity, age); wait > 0 {
+		shorten(&w.untilSettled, wait)
+		return
+	}
+	if w.after == nil || oldestFirst(candidate, *w.after) > 0 {
+		if w.page = append(w.page, candidate); len(w.page) == 2*pageEntries {
+			w.trim()
+		}
+	}
+}
+
+// timeToSettle goes by a file's age. One that is dated in the future instead
+// has to be seen unchanged for long enough.
+func (w *walk) timeToSettle(identity string, age time.Duration) time.Duration {
+	if w.query.settle <= 0 || age >= w.query.settle {
+		return 0
+	}
+	since, seen := w.firstSeen[identity]
+	if !seen {
+		since = w.now
+	}
+	if (age < 0 || seen) && len(w.unsettled) < pageEntries {
+		w.unsettled[identity] = since
+	}
+	return w.query.settle - max(age, w.now.Sub(since))
+}
+
+func (w *walk) trim() {
+	slices.SortFunc(w.page, oldestFirst)
+	if len(w.page) > pageEntries {
+		w.page = w.page[:pageEntries]
+		w.resumeAfter = new(w.page[pageEntries-1])
+	} else if w.resumeAfter != nil {
+		w.resumeAfter = new(w.page[len(w.page)-1])
+	}
+}
+
+func shorten(shortest *time.Duration, wait time.Duration) {
+	if *shortest == 0 || wait < *shortest {
+		*shortest = wait
+	}
+}

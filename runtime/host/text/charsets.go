@@ -1,0 +1,48 @@
+package text
+
+import (
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/host"
+)
+
+// maxConvertedBytes keeps a conversion, which cannot be interrupted, short.
+const maxConvertedBytes = 16 << 20
+
+func encode(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	return convert(arguments, answer, func(charset encoding.Encoding, text []byte) ([]byte, error) {
+		return charset.NewEncoder().Bytes(text)
+	})
+}
+
+func decode(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	return convert(arguments, answer, func(charset encoding.Encoding, data []byte) ([]byte, error) {
+		return charset.NewDecoder().Bytes(data)
+	})
+}
+
+func convert(
+	arguments *hostabi.FieldReader, answer hostabi.Fields, run func(encoding.Encoding, []byte) ([]byte, error),
+) (hostabi.Fields, error) {
+	name, input := arguments.Text(), arguments.Bytes()
+	if err := arguments.Err(); err != nil {
+		return nil, err
+	}
+	if len(input) > maxConvertedBytes {
+		return nil, host.Errorf(hostabi.Limit, "one call may convert at most %d bytes", maxConvertedBytes)
+	}
+	charset, err := ianaindex.IANA.Encoding(name)
+	if err != nil || charset == nil {
+		if charset, err = htmlindex.Get(name); err != nil {
+			return nil, host.Errorf(hostabi.Invalid, "%q is not a known character set", name)
+		}
+	}
+	output, err := run(charset, input)
+	if err != nil {
+		return nil, host.Errorf(hostabi.Invalid, "the text has a character that %s lacks", name)
+	}
+	return answer.Bytes(output), nil
+}
