@@ -19,6 +19,25 @@ type Plan struct {
 	Links  []*Link
 	// Services has each service after those it refers to.
 	Services []*Component
+	// Secrets has every sensitive value, longest first, for redaction.
+	Secrets []string
+}
+
+// Notes is what a flow says about one of its parts for people alone.
+type Notes struct {
+	Comments string
+	// Position is nil if the flow gives none.
+	Position *Position
+}
+
+// Position is a place on the canvas.
+type Position struct{ X, Y float64 }
+
+// Label is a piece of text on the canvas.
+type Label struct {
+	Text          string
+	Position      *Position
+	Width, Height float64
 }
 
 // Group is a process group. The root has no parent and an empty ID.
@@ -33,6 +52,10 @@ type Group struct {
 	// PenalizeNoCompletion holds a processor for its penalty duration when its
 	// task traps or times out. It is already inherited from the parent.
 	PenalizeNoCompletion bool
+
+	Name   string
+	Notes  Notes
+	Labels []Label
 }
 
 // Concurrency says how much a group admits through its input ports at a time.
@@ -65,6 +88,10 @@ type Component struct {
 	// Fingerprint changes whenever a setting that affects behaviour does,
 	// including one of a service that the component refers to.
 	Fingerprint string
+
+	// Name is the last part of Path.
+	Name  string
+	Notes Notes
 }
 
 // Type is a component type, as a Catalog found it.
@@ -163,6 +190,8 @@ type Link struct {
 	// Expiration is the greatest age since entry; 0 is never.
 	Expiration   time.Duration
 	Prioritizers []Prioritizer
+
+	Notes Notes
 }
 
 // Prioritizer is one criterion of a queue's order.

@@ -1,0 +1,111 @@
+package flow
+
+import (
+	"errors"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/hostabi"
+)
+
+func (p *part) readGrants() {
+	read := func(values []value, check func(string) error) []string {
+		var grants []string
+		for _, v := range values {
+			if grant := setting(&p.subject, v, "", func(text string) (string, error) { return text, check(text) }); grant != "" {
+				grants = append(grants, grant)
+			}
+		}
+		return grants
+	}
+	spec := p.spec.grants
+	p.Grants = Grants{read(spec.files, checkPath), read(spec.sockets, checkEndpoint), read(spec.http, checkEndpoint)}
+	if p.info == nil || p.Type.BuiltIn {
+		return
+	}
+	given := map[hostabi.Need][]value{hostabi.NeedFiles: spec.files, hostabi.NeedSockets: spec.sockets, hostabi.NeedHTTP: spec.http}
+	for _, need := range p.info.Descriptor.Needs {
+		if len(given[need]) == 0 {
+			p.warn(p.spec.line, "%s asks for %s, but gets none unless grants lists some", p.info.Descriptor.Type, need)
+		}
+	}
+}
+
+// checkEndpoint checks only the outline; the host reads the patterns themselves.
+func checkEndpoint(text string) error {
+	if host, port, err := net.SplitHostPort(text); err != nil || host == "" || port != "*" && strings.Trim(port, "0123456789-") != "" || port == "" {
+		return errors.New(`a grant must be "host:port", such as "api.example.com:443" or "*.example.com:*"`)
+	}
+	return nil
+}
+
+// grantPlaces lets a built-in type reach the places that its properties name.
+func (v *propertyValues) grantPlaces() {
+	declared := v.info.Descriptor.Properties
+	for i, s := range v.slots {
+		if s.present != yes {
+			continue
+		}
+		var port *Property
+		if declared[i].Kind == hostabi.KindHost {
+			port = v.portOf(i)
+		}
+		v.grantPlace(s.property, declared[i].Kind, port)
+	}
+}
+
+// portOf gives the port property that is declared between a host property and
+// the next one, or nil if none is set.
+func (v *propertyValues) portOf(host int) *Property {
+	declared := v.info.Descriptor.Properties
+	for i := host + 1; i < len(declared) && declared[i].Kind != hostabi.KindHost; i++ {
+		if declared[i].Kind == hostabi.KindPort && v.slots[i].present == yes {
+			return &v.slots[i].property
+		}
+	}
+	return nil
+}
+
+func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) {
+	if !p.Type.BuiltIn {
+		return
+	}
+	switch kind {
+	case hostabi.KindDirectory, hostabi.KindFile:
+		path := property.Value.Prefix()
+		if !property.Value.IsConstant() {
+			path = directoryOf(path)
+		}
+		p.Grants.Files = appendNew(p.Grants.Files, path)
+	case hostabi.KindHost:
+		p.Grants.Sockets = appendNew(p.Grants.Sockets, net.JoinHostPort(constantOrAny(&property), constantOrAny(port)))
+	}
+}
+
+// directoryOf gives the directory that holds every path with a prefix. It does
+// not clean the path, which would change its meaning where there are links.
+func directoryOf(prefix string) string {
+	directory, _ := filepath.Split(prefix)
+	if trimmed := strings.TrimRight(directory, "/"); trimmed != "" {
+		return trimmed
+	} else if directory == "" {
+		return "."
+	}
+	return "/"
+}
+
+func constantOrAny(property *Property) string {
+	if property == nil || !property.Value.IsConstant() {
+		return "*"
+	}
+	return property.Value.Prefix()
+}
+
+func appendNew[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}

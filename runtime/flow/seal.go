@@ -1,0 +1,80 @@
+package flow
+
+import (
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Seal rewrites each sensitive value of a flow file by seal, and keeps the rest
+// of the file, its line numbers included. The result is UTF-8.
+//
+// seal also gets the values that are already sealed or Masked, wherever they
+// stand, and every property of a type that the catalog does not know. It does
+// not get a value that only refers to a parameter or an attribute. where names
+// the value's place, and changes only with the names and ids that it holds.
+//
+// If Parse finds problems, they are the error: a secret could then be anywhere.
+func Seal(source []byte, catalog Catalog, seal func(where, plain string) (string, error)) ([]byte, error) {
+	document, problems := Parse(source)
+	if problems.Invalid() {
+		return nil, problems
+	}
+	replacements := map[*yaml.Node]string{}
+	for _, v := range document.sensitiveValues(newTypeIndex(catalog, new(report))) {
+		if _, done := replacements[v.node]; done || v.text == "" {
+			continue
+		}
+		text, err := seal(document.places[v.node].String(), v.text)
+		if err != nil {
+			return nil, err
+		}
+		replacements[v.node] = text
+	}
+	return document.replace(replacements)
+}
+
+func (d *Document) sensitiveValues(types *typeIndex) []value {
+	var values []value
+	for _, parameter := range d.parameters {
+		if parameter.sensitive || parameter.value.text == Masked {
+			values = append(values, parameter.value)
+		}
+	}
+	for _, component := range d.components {
+		if len(component.properties) == 0 {
+			continue
+		}
+		info := types.find(component)
+		for _, given := range component.properties {
+			sensitive, expressions := types.sensitivity(info, given.key)
+			if (sensitive || component.sensitive[given.key]) && !isReference(given.text, expressions) || IsSealed(given.text) || given.text == Masked {
+				values = append(values, given)
+			}
+		}
+	}
+	return values
+}
+
+// sensitivity errs toward secrecy, since a flow with invalid components can be stored.
+func (t *typeIndex) sensitivity(info *typeInfo, name string) (sensitive, expressions bool) {
+	if info == nil {
+		return true, false
+	}
+	if i, declared := info.properties.find(name); declared {
+		property := info.Descriptor.Properties[i]
+		return property.Sensitive, property.Expressions != ""
+	}
+	if info.Descriptor.Dynamic == nil {
+		return true, false
+	}
+	_, meant := t.misspelt(info, name)
+	return meant != nil && meant.Sensitive, info.Descriptor.Dynamic.Expressions != ""
+}
+
+var soleAttribute = regexp.MustCompile(`^\$\{[\pL\pN._-]+\}$`)
+
+// isReference reports whether a sensitive value only says where its secret is.
+func isReference(text string, expressions bool) bool {
+	return soleParameter.MatchString(text) || expressions && soleAttribute.MatchString(text)
+}
