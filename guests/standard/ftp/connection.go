@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 )
@@ -32,8 +33,6 @@ const (
 
 // withConnection puts the properties that say how to reach the server before a processor's own.
 func withConnection(scope hostabi.Scope, own ...sdk.Property) []sdk.Property {
-	utf8 := flag(useUTF8, true, "Whether names travel as UTF-8 or as ISO 8859-1.")
-	utf8.FormerNames = []string{"ftp-use-utf8"}
 	return slices.Concat([]sdk.Property{
 		{Name: hostname, Description: "The server's name or address.", Required: true, Kind: hostabi.KindHost, Expressions: scope},
 		{Name: port, Description: "The server's control port. Implicit TLS is usually on 990.", Default: "21", Kind: hostabi.KindPort, Expressions: scope},
@@ -60,7 +59,7 @@ func withConnection(scope hostabi.Scope, own ...sdk.Property) []sdk.Property {
 		},
 		{Name: useCompression, Description: "Transfers are not compressed.", Default: "false", Allowed: []string{"false"}},
 		{Name: bufferSize, Description: "How much content moves at a time, from 1 KB to 1 MB.", Default: "256 KB", Kind: hostabi.KindSize},
-		utf8,
+		kit.Flag(useUTF8, true, "Whether names travel as UTF-8 or as ISO 8859-1.", "ftp-use-utf8"),
 	})
 }
 

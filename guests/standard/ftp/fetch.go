@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 )
 
@@ -32,13 +33,13 @@ const (
 var logLevels = []string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "NONE"}
 
 func fetchFTP() sdk.Processor {
-	whenMoving := []sdk.Condition{{Property: completion, Values: []string{completionMove}}}
-	create := flag(createDirectory, false, "Whether to make the destination directory if it is missing.")
+	whenMoving := kit.When(completion, completionMove)
+	create := kit.Flag(createDirectory, false, "Whether to make the destination directory if it is missing.")
 	create.When = whenMoving
 	return sdk.Processor{
 		Descriptor: sdk.Descriptor{
 			Type:        "FetchFTP",
-			FormerTypes: []string{javaPackage + "FetchFTP"},
+			FormerTypes: kit.NiFiClass("FetchFTP"),
 			Summary:     "Replaces each FlowFile's content with a file from an FTP server.",
 			Needs:       needsSockets,
 			Properties: withConnection(hostabi.ScopeFlowFile,

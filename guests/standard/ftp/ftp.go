@@ -19,7 +19,6 @@ func Components() []sdk.Component {
 }
 
 const (
-	javaPackage = "org.apache.nifi.processors.standard."
 	// timeLayout is that of file.lastModifiedTime.
 	timeLayout = "2006-01-02T15:04:05-0700"
 
@@ -28,10 +27,6 @@ const (
 )
 
 var needsSockets = []hostabi.Need{hostabi.NeedSockets}
-
-func flag(name string, on bool, description string) sdk.Property {
-	return sdk.Property{Name: name, Description: description, Kind: hostabi.KindBoolean, Default: strconv.FormatBool(on)}
-}
 
 // invalid is a fault of the FlowFile or the settings, and not of the server.
 func invalid(message string) error { return &hostabi.Error{Code: hostabi.Invalid, Message: message} }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 )
@@ -34,16 +35,16 @@ func getFTP() sdk.Processor {
 	return sdk.Processor{
 		Descriptor: sdk.Descriptor{
 			Type:        "GetFTP",
-			FormerTypes: []string{javaPackage + "GetFTP"},
+			FormerTypes: kit.NiFiClass("GetFTP"),
 			Summary:     "Picks up files from an FTP server, and deletes each once its FlowFile is on disk.",
 			Input:       hostabi.InputForbidden,
 			Serial:      true,
 			Needs:       needsSockets,
 			Properties: sourceProperties(
 				sdk.Property{Name: pollingInterval, Description: "The time between looks for new files.", Default: "60 sec", Kind: hostabi.KindDuration},
-				flag(deleteOriginal, true, "Whether to delete a file that was picked up. One that is kept is picked up again only if it changes."),
+				kit.Flag(deleteOriginal, true, "Whether to delete a file that was picked up. One that is kept is picked up again only if it changes."),
 				sdk.Property{Name: maxSelects, Description: "The most files to download in one trigger.", Default: "100", Kind: hostabi.KindPositive},
-				flag(naturalOrdering, false, "Whether to take the oldest file first, instead of following the server's listing."),
+				kit.Flag(naturalOrdering, false, "Whether to take the oldest file first, instead of following the server's listing."),
 			),
 			Relationships: []sdk.Relationship{{Name: sdk.Success, Description: "One FlowFile for each file."}},
 			Writes: append(slices.Clip(fileAttributes),

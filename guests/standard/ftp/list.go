@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 )
 
@@ -18,7 +19,7 @@ func listFTP() sdk.Processor {
 	return sdk.Processor{
 		Descriptor: sdk.Descriptor{
 			Type:        "ListFTP",
-			FormerTypes: []string{javaPackage + "ListFTP"},
+			FormerTypes: kit.NiFiClass("ListFTP"),
 			Summary:     "Makes an empty FlowFile for each new or changed file on an FTP server, for FetchFTP to fill.",
 			Input:       hostabi.InputForbidden,
 			Serial:      true,
@@ -31,12 +32,12 @@ func listFTP() sdk.Processor {
 				},
 				sdk.Property{
 					Name: initialTarget, FormerNames: []string{"et-initial-listing-target"}, Default: "all", Allowed: []string{"all", "window"},
-					When:        []sdk.Condition{{Property: listingStrategy, Values: []string{"entities"}}},
+					When:        kit.When(listingStrategy, "entities"),
 					Description: "Whether the first run lists every file, or only those changed within the time window.",
 				},
 				sdk.Property{
 					Name: trackingWindow, FormerNames: []string{"et-time-window"}, Default: "3 hours", Kind: hostabi.KindDuration,
-					When:        []sdk.Condition{{Property: initialTarget, Values: []string{"window"}}},
+					When:        kit.When(initialTarget, "window"),
 					Description: "How far back the first run looks.",
 				},
 				sdk.Property{

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 )
 
@@ -33,24 +34,24 @@ func putFTP() sdk.Processor {
 	return sdk.Processor{
 		Descriptor: sdk.Descriptor{
 			Type:        "PutFTP",
-			FormerTypes: []string{javaPackage + "PutFTP"},
+			FormerTypes: kit.NiFiClass("PutFTP"),
 			Summary:     "Uploads each FlowFile to an FTP server under its filename.",
 			Needs:       needsSockets,
 			Properties: withConnection(hostabi.ScopeFlowFile,
 				sdk.Property{Name: remotePath, Description: "The directory to upload to. The default is the login directory.", Expressions: hostabi.ScopeFlowFile},
-				flag(createDirectory, false, "Whether to make the directory if it is missing."),
+				kit.Flag(createDirectory, false, "Whether to make the directory if it is missing."),
 				sdk.Property{
 					Name: conflictResolution, Default: conflictFail,
 					Allowed: []string{conflictFail, conflictReject, conflictIgnore, conflictRename, conflictReplace, conflictNone},
 					Description: "What to do if the name is taken: penalize and fail, reject, succeed without uploading, " +
 						"put a number before the name, or overwrite. NONE overwrites without looking.",
 				},
-				flag(dotRename, true, "Whether to upload under a hidden name and rename the file once it is whole."),
+				kit.Flag(dotRename, true, "Whether to upload under a hidden name and rename the file once it is whole."),
 				sdk.Property{
 					Name: temporaryFilename, Expressions: hostabi.ScopeFlowFile,
 					Description: "The name to upload under instead of the hidden one. A file of that name is overwritten.",
 				},
-				flag(rejectZeroBytes, true, "Whether an empty FlowFile is penalized and rejected."),
+				kit.Flag(rejectZeroBytes, true, "Whether an empty FlowFile is penalized and rejected."),
 				sdk.Property{Name: lastModifiedTime, Description: "The time to give the file, such as 2026-01-31T12:00:00+0100.", Expressions: hostabi.ScopeFlowFile},
 				sdk.Property{Name: permissions, Description: "The mode to give the file, such as rw-r----- or 640.", Expressions: hostabi.ScopeFlowFile},
 				sdk.Property{Name: batchSize, Description: "The most FlowFiles to upload in one trigger.", Default: "500", Kind: hostabi.KindPositive},

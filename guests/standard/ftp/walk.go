@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 )
 
@@ -21,15 +22,13 @@ const (
 )
 
 func walkProperties() []sdk.Property {
-	links := flag(followLinks, false, "Whether links count as the files or directories they lead to.")
-	links.FormerNames = []string{"follow-symlink"}
 	return []sdk.Property{
 		{Name: remotePath, Description: "The directory to look in, from the login directory.", Default: ".", Expressions: hostabi.ScopeEnvironment},
-		flag(searchRecursively, false, "Whether to look in subdirectories too."),
-		links,
+		kit.Flag(searchRecursively, false, "Whether to look in subdirectories too."),
+		kit.Flag(followLinks, false, "Whether links count as the files or directories they lead to.", "follow-symlink"),
 		{Name: fileFilter, Description: "Only files whose whole name matches.", Kind: hostabi.KindRegex},
 		{Name: pathFilter, Description: "Only files in Remote Path itself, or in subdirectories whose whole path below it matches.", Kind: hostabi.KindRegex},
-		flag(ignoreDotted, true, "Whether to pass over files and directories whose name starts with a dot."),
+		kit.Flag(ignoreDotted, true, "Whether to pass over files and directories whose name starts with a dot."),
 	}
 }
 
@@ -159,11 +158,11 @@ func (w *walk) matches(pattern, text string) bool {
 	if pattern == "" {
 		return true
 	}
-	matched := sdk.FlowFile(0).Evaluate("${text:matches(${pattern})}", "text", text, "pattern", pattern)
-	if matched.Err != nil {
-		w.problems = append(w.problems, failure("filter", text, matched.Err))
+	matched, err := kit.Matching(pattern, []string{text}, true)
+	if err != nil {
+		w.problems = append(w.problems, failure("filter", text, err))
 	}
-	return matched.Bool()
+	return len(matched) > 0
 }
 
 // report logs one warning however much was passed over.

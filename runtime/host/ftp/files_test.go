@@ -34,6 +34,8 @@ func TestAFileGoesUpAndComesBack(t *testing.T) {
 			want := map[string]string{"empty": "", " -l 北京 *": "a\r\nb\n", "large": strings.Repeat("0123456789", 300_000)}
 			for name, content := range want {
 				require.NoError(t, c.put(name, content))
+				_, err := c.get("missing")
+				require.ErrorIs(t, err, hostabi.NotFound, "which must not cost the TLS session")
 				got, err := c.get(name)
 				require.NoError(t, err)
 				assert.Equal(t, content, got)

@@ -125,7 +125,7 @@ func (s *server) decode(text string) string {
 // tlsConfig is for one control connection and its data connections, which must
 // resume its session and no other.
 func (s *server) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{ServerName: s.host, MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(1)}
+	config := &tls.Config{ServerName: s.host, MinVersion: tls.VersionTLS12, ClientSessionCache: sessionKeeper{tls.NewLRUClientSessionCache(1)}}
 	if s.trusted == "" {
 		return config, nil
 	}
@@ -138,9 +138,19 @@ func (s *server) tlsConfig() (*tls.Config, error) {
 	if len(trusted) == 0 {
 		return nil, host.Errorf(hostabi.Invalid, "the trusted certificates hold no certificate in PEM form")
 	}
-	config.InsecureSkipVerify = true //nolint:gosec // VerifyConnection takes its place
+	config.InsecureSkipVerify = true // VerifyConnection takes its place
 	config.VerifyConnection = func(state tls.ConnectionState) error { return verify(state.PeerCertificates, trusted, s.host) }
 	return config, nil
+}
+
+// sessionKeeper keeps the session when a handshake fails, as one does whenever
+// the server refuses a transfer. Without it no later transfer could resume.
+type sessionKeeper struct{ tls.ClientSessionCache }
+
+func (k sessionKeeper) Put(key string, session *tls.ClientSessionState) {
+	if session != nil {
+		k.ClientSessionCache.Put(key, session)
+	}
 }
 
 // verify accepts a chain that a trusted certificate issued for the name, or a

@@ -47,7 +47,7 @@ func (h Home) Files() map[string]string {
 	files := map[string]string{}
 	_ = filepath.WalkDir(h.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			if content, err := os.ReadFile(path); err == nil { //nolint:gosec // the test's own files, which a client may be deleting
+			if content, err := os.ReadFile(path); err == nil { // a client may just have deleted it
 				files[strings.TrimPrefix(path, h.Dir+"/")] = string(content)
 			}
 		}

@@ -18,17 +18,24 @@ const timeLayout = "20060102150405"
 
 // Session is one client's control connection.
 type Session struct {
-	server                *Server
-	wire                  net.Conn
-	lines                 *bufio.Reader
-	passive               *net.TCPListener
-	user                  string
-	secure, loggedIn      bool
-	directory, renameFrom string
+	server                  *Server
+	wire                    net.Conn
+	lines                   *bufio.Reader
+	passive                 *net.TCPListener
+	user                    string
+	secure, loggedIn, muted bool
+	directory, renameFrom   string
 }
 
 // Reply sends a line as it stands.
-func (s *Session) Reply(line string) { _, _ = io.WriteString(s.wire, line+"\r\n") }
+func (s *Session) Reply(line string) {
+	if !s.muted {
+		_, _ = io.WriteString(s.wire, line+"\r\n")
+	}
+}
+
+// Mute drops every later reply.
+func (s *Session) Mute() { s.muted = true }
 
 // HangUp closes the control connection.
 func (s *Session) HangUp() { _ = s.wire.Close() }
