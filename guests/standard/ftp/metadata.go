@@ -6,32 +6,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 )
 
-// metadata is what an uploaded file is given besides its content.
-type metadata struct {
-	modified time.Time
-	mode     int64 // negative if unset
-}
+// metadata is what an uploaded file is given besides its content. Either may be kit.Unset.
+type metadata struct{ modified, mode int64 }
 
-func readMetadata(values *evaluator) metadata {
-	m := metadata{mode: -1}
-	if text := strings.TrimSpace(values.optional(lastModifiedTime)); text != "" {
-		var err error
-		if m.modified, err = time.Parse(timeLayout, text); err != nil {
-			m.modified, err = time.Parse(time.RFC3339, text)
-		}
-		if err != nil {
-			values.fail(lastModifiedTime, strconv.Quote(text)+" is not a time such as 2026-01-31T12:00:00+0100")
-		}
+func readMetadata(values *evaluator) (m metadata) {
+	var err error
+	if m.modified, err = kit.ParseFileTime(values.optional(lastModifiedTime)); err != nil {
+		values.fail(lastModifiedTime, err.Error())
 	}
-	if text := strings.TrimSpace(values.optional(permissions)); text != "" {
-		if m.mode = parseMode(text); m.mode < 0 {
-			values.fail(permissions, strconv.Quote(text)+" is not a mode such as rw-r----- or 640")
-		}
+	if m.mode, err = kit.ParsePermissions(values.optional(permissions)); err != nil {
+		values.fail(permissions, err.Error())
 	}
 	return m
 }
@@ -45,32 +34,12 @@ func validateMetadata(sdk.Context) error {
 	return nil
 }
 
-// parseMode gives -1 for text that is not a mode.
-func parseMode(text string) int64 {
-	if octal, err := strconv.ParseUint(text, 8, 12); err == nil {
-		return int64(octal)
-	}
-	const all = "rwxrwxrwx"
-	if len(text) != len(all) {
-		return -1
-	}
-	var mode int64
-	for i := range len(all) {
-		if mode <<= 1; text[i] == all[i] {
-			mode |= 1
-		} else if text[i] != '-' {
-			return -1
-		}
-	}
-	return mode
-}
-
 func (m metadata) apply(server *remote, path string) error {
 	var timeErr, modeErr error
-	if !m.modified.IsZero() {
+	if m.modified != kit.Unset {
 		timeErr = server.setModified(path, m.modified)
 	}
-	if m.mode >= 0 && !unreachable(timeErr) {
+	if m.mode != kit.Unset && !unreachable(timeErr) {
 		modeErr = server.setMode(path, m.mode)
 	}
 	return errors.Join(timeErr, modeErr)

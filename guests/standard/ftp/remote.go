@@ -3,7 +3,6 @@ package ftp
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/hostabi"
@@ -106,8 +105,8 @@ func (r *remote) setMode(path string, mode int64) error {
 	return do(protocol+".chmod", r.at(path).Int(mode))
 }
 
-func (r *remote) setModified(path string, modified time.Time) error {
-	return do(protocol+".touch", r.at(path).Int(modified.UnixMilli()))
+func (r *remote) setModified(path string, modified int64) error {
+	return do(protocol+".touch", r.at(path).Int(modified))
 }
 
 func (r *remote) run(directory string, commands []string) error {
