@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	// loggedChunks of a blob go through the log. The rest are written as tables
+	// and ingested, so that large content reaches the disk once.
+	loggedChunks = 32
+	tableChunks  = 1024
+	// tableFootprint stands for the buffers and the file of an open table.
+	tableFootprint = 4 << 20
+)
+
+// blobInfo is what is known of a blob. Until a flush records references to it,
+// a blob has a garbage marker, and the next start would delete it.
+type blobInfo struct {
+	id     uint64
+	tenant *Tenant
+	size   int64
+}
+
+func garbageKey(blob uint64) key { return newKey(spaceGarbage).number(blob) }
+
+// newBlob is a blob that is being written.
+type newBlob struct {
+	blobInfo
+	table     *sstable.Writer
+	tablePath string
+}
+
+func (b *newBlob) put(index int64, chunk []byte) error {
+	s := b.tenant.store
+	s.space.wrote(int64(len(chunk)))
+	if index < loggedChunks {
+		if index == 0 {
+			if err := s.db.Set(garbageKey(b.id), nil, pebble.NoSync); err != nil {
+				return err
+			}
+		}
+		return s.db.Set(chunkKey(b.id, index), chunk, pebble.NoSync)
+	}
+	if b.table == nil {
+		if err := b.openTable(index); err != nil {
+			return err
+		}
+	}
+	if err := b.table.Set(chunkKey(b.id, index), chunk); err != nil {
+		return err
+	}
+	if (index+1)%tableChunks == 0 {
+		return b.closeTable()
+	}
+	return nil
+}
+
+func (b *newBlob) openTable(firstChunk int64) error {
+	s := b.tenant.store
+	// An ingested table is durable at once, so the marker must be so before.
+	if firstChunk == loggedChunks {
+		if err := s.db.LogData(nil, pebble.Sync); err != nil {
+			return err
+		}
+	}
+	b.tablePath = s.fs.PathJoin(s.stagingDir, strconv.FormatUint(b.id, 16)+"-"+strconv.FormatInt(firstChunk, 10))
+	file, err := s.fs.Create(b.tablePath, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 2 << 20})
+	b.table = sstable.NewWriter(objstorageprovider.NewFileWritable(file), s.tableOptions)
+	return nil
+}
+
+func (b *newBlob) closeTable() error {
+	if b.table == nil {
+		return nil
+	}
+	s, err := b.tenant.store, b.table.Close()
+	b.table = nil
+	if err == nil {
+		err = s.db.Ingest(context.Background(), []string{b.tablePath})
+	}
+	if err != nil {
+		_ = s.fs.Remove(b.tablePath) // the next start empties the staging directory
+	}
+	return err
+}
+
+// abandonTable drops what was written for content that was never finished.
+func (b *newBlob) abandonTable() {
+	if b.table != nil {
+		_ = b.table.Close()
+		_ = b.tenant.store.fs.Remove(b.tablePath)
+		b.table = nil
+	}
+}
+
+// countReferences applies a flush's changes to the blobs' reference counts,
+// and returns the blobs that are left with none.
+func (s *Store) countReferences(batch *pebble.Batch, work *pending) ([]blobInfo, error) {
+	var unused []blobInfo
+	for id, change := range work.references {
+		blob, isNew := work.newBlobs[id]
+		if change == 0 && !isNew {
+			continue
+		}
+		countKey, before := newKey(spaceReferences).number(id), int64(0)
+		if !isNew {
+			value, err := s.get(countKey)
+			if errors.Is(err, ErrNotFound) {
+				continue // damage, which whoever reads the content will report
+			}
+			if err != nil {
+				return nil, err
+			}
+			d := decoder{rest: value}
+			before = d.int()
+			if blob = (blobInfo{id: id, tenant: s.tenantByID(uint64(d.int())), size: d.int()}); blob.tenant == nil {
+				continue
+			}
+		}
+		work.touch(blob.tenant)
+		after := before + change
+		if after > 0 {
+			_ = batch.Set(countKey, appendInts(nil, after, int64(blob.tenant.id), blob.size), nil)
+		} else {
+			unused = append(unused, blob)
+		}
+		switch {
+		case isNew && after > 0:
+			blob.tenant.kept += blob.size
+			_ = batch.Delete(garbageKey(id), nil)
+		case !isNew && after <= 0:
+			blob.tenant.kept -= blob.size
+			_ = batch.Delete(countKey, nil)
+			_ = batch.Set(garbageKey(id), nil, nil)
+		}
+	}
+	return unused, nil
+}

@@ -1,0 +1,227 @@
+package store
+
+import (
+	"maps"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// Commits change memory. One goroutine writes them behind, each flush a single
+// synced batch that holds every commit before it, so the disk always shows one
+// consistent moment and any number of waiters share an fsync.
+
+// flushDelay is how long a commit that nobody waits for may stay in memory.
+const flushDelay = 200 * time.Millisecond
+
+// pending is the work of the next flush.
+type pending struct {
+	queues     []*Queue
+	references map[uint64]int64
+	newBlobs   map[uint64]blobInfo
+	// published has the orders of the committed transactions that spilled.
+	published []uint64
+	state     map[string][]byte
+	// tenants have changed totals, and perhaps events.
+	tenants map[*Tenant]*eventBlock
+	dirty   bool
+	done    chan struct{}
+}
+
+func newPending() *pending {
+	return &pending{
+		references: map[uint64]int64{}, newBlobs: map[uint64]blobInfo{}, state: map[string][]byte{},
+		tenants: map[*Tenant]*eventBlock{}, done: make(chan struct{}),
+	}
+}
+
+func (p *pending) touch(t *Tenant) *eventBlock {
+	block := p.tenants[t]
+	if block == nil {
+		block = new(eventBlock)
+		p.tenants[t] = block
+	}
+	return block
+}
+
+func (p *pending) include(t *Txn) {
+	size := len(t.events.encoded) + (len(t.blobs)+len(t.references.others))*64
+	if t.references.change != 0 {
+		p.references[t.references.blob] += t.references.change
+	}
+	for blob, change := range t.references.others {
+		p.references[blob] += change
+	}
+	for _, blob := range t.blobs {
+		p.newBlobs[blob.id] = blob.blobInfo
+		p.references[blob.id] += 0
+	}
+	if t.spilled != nil {
+		p.published = append(p.published, t.order)
+	}
+	maps.Copy(p.state, t.state)
+	for stateKey, value := range t.state {
+		size += len(stateKey) + len(value)
+	}
+	if len(t.events.encoded) > 0 {
+		p.touch(t.tenant).include(t)
+	}
+	t.store.dirtyBytes += int64(size)
+}
+
+func (s *Store) touch(q *Queue) {
+	if !q.touched {
+		q.touched = true
+		s.pending.queues = append(s.pending.queues, q)
+	}
+}
+
+// lockForChange waits while the disk is too far behind.
+func (s *Store) lockForChange() {
+	s.mu.Lock()
+	for s.dirtyBytes > 4*s.tuning.flushBytes {
+		s.drained.Wait()
+	}
+}
+
+func (s *Store) unlockAfterChange() {
+	if !s.pending.dirty {
+		s.pending.dirty = true
+		s.flushTimer.Reset(flushDelay)
+	}
+	if s.dirtyBytes > s.tuning.flushBytes {
+		s.requestFlush()
+	}
+	s.mu.Unlock()
+}
+
+func (s *Store) requestFlush() { signal(s.flushWanted) }
+
+func signal(wanted chan struct{}) {
+	select {
+	case wanted <- struct{}{}:
+	default:
+	}
+}
+
+// Freeze runs look between two commits, so that the Stats of several queues agree.
+func (s *Store) Freeze(look func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	look()
+}
+
+// Sync returns once every earlier commit is on disk.
+func (s *Store) Sync() {
+	s.mu.Lock()
+	awaited := s.flushing
+	if s.pending.dirty {
+		awaited = s.pending
+		s.requestFlush()
+	}
+	s.mu.Unlock()
+	if awaited != nil {
+		<-awaited.done
+	}
+}
+
+func (s *Store) flushLoop() {
+	// Provenance also ages while nothing happens.
+	hourly := time.NewTicker(time.Hour)
+	defer hourly.Stop()
+	for {
+		select {
+		case <-s.flushWanted:
+		case <-hourly.C:
+			s.mu.Lock()
+			for _, t := range s.tenants {
+				s.pending.touch(t)
+			}
+			s.pending.dirty = true
+			s.mu.Unlock()
+		case <-s.closing:
+			return
+		}
+		if err := s.flush(); err != nil {
+			s.fail(err)
+		}
+	}
+}
+
+func (s *Store) flush() error {
+	s.flushMu.Lock()
+	defer s.flushMu.Unlock()
+	s.mu.Lock()
+	work := s.pending
+	if !work.dirty {
+		s.mu.Unlock()
+		return nil
+	}
+	batch := s.db.NewBatch()
+	defer batch.Close()
+	deleted := make([][]*page, len(work.queues))
+	for i, q := range work.queues {
+		q.touched = false
+		deleted[i] = q.cut(batch)
+	}
+	s.pending, s.flushing, s.dirtyBytes = newPending(), work, 0
+	s.flushTimer.Stop()
+	s.drained.Broadcast()
+	s.mu.Unlock()
+
+	unused, err := s.complete(batch, work)
+	if err != nil {
+		return err
+	}
+	s.space.wrote(int64(batch.Len()))
+	if err := batch.Commit(pebble.Sync); err != nil {
+		return err
+	}
+
+	for i, q := range work.queues {
+		q.flushed(deleted[i])
+		s.noteDeleted(deleted[i])
+	}
+	for _, blob := range unused {
+		s.janitor.discard(blob)
+	}
+	s.mu.Lock()
+	s.flushing = nil
+	s.mu.Unlock()
+	close(work.done)
+	return nil
+}
+
+// complete adds everything but the queues to a flush's batch, and returns the
+// blobs that it leaves unused.
+func (s *Store) complete(batch *pebble.Batch, work *pending) ([]blobInfo, error) {
+	for _, order := range work.published {
+		_ = batch.DeleteRange(markerPrefix(order), markerPrefix(order).end(), nil)
+	}
+	unused, err := s.countReferences(batch, work)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.writeState(batch, work); err != nil {
+		return nil, err
+	}
+	for t, events := range work.tenants {
+		if err := t.writeHistory(batch, events); err != nil {
+			return nil, err
+		}
+		_ = batch.Set(tenantKey(t.name), t.encode(), nil)
+	}
+	s.ids.renew(batch)
+	return unused, nil
+}
+
+func (s *Store) noteDeleted(pages []*page) {
+	if len(pages) == 0 {
+		return
+	}
+	first, last, size := pages[0].key, pages[0].key, int64(0)
+	for _, p := range pages {
+		first, last, size = min(first, p.key), max(last, p.key), size+int64(p.size+2*len(p.key))
+	}
+	s.janitor.deleted(key(first), key(last).end(), size)
+}

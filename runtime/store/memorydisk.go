@@ -1,0 +1,28 @@
+package store
+
+import (
+	"math/rand/v2"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// MemoryDisk is a disk for tests, which knows what was synced.
+type MemoryDisk struct{ files *vfs.MemFS }
+
+// NewMemoryDisk makes an empty disk.
+func NewMemoryDisk() *MemoryDisk { return &MemoryDisk{files: vfs.NewCrashableMem()} }
+
+// PowerCut returns the disk as it might be found if power failed now: with what
+// was synced and, given random, some of the rest. The original goes on.
+func (d *MemoryDisk) PowerCut(random *rand.Rand) *MemoryDisk {
+	config := vfs.CrashCloneCfg{RNG: random}
+	if random != nil {
+		config.UnsyncedDataPercent = random.IntN(3) * 50
+	}
+	return &MemoryDisk{files: d.files.CrashClone(config)}
+}
+
+// SetFree sets the size and the free space that the disk reports.
+func (d *MemoryDisk) SetFree(total, free uint64) {
+	d.files.TestingSetDiskUsage(vfs.DiskUsage{TotalBytes: total, AvailBytes: free, UsedBytes: total - free})
+}
