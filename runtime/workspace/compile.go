@@ -1,0 +1,131 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/sandbox"
+)
+
+// compiler turns the sources of one flow into plans, against one set of modules.
+type compiler struct {
+	tenant  *Tenant
+	flow    string
+	catalog *engine.Catalog
+	// used collects the module references that the sources make.
+	used map[string]bool
+}
+
+// newCompiler must be closed. upload, if not nil, is one of the available
+// modules that is not stored yet.
+func (t *Tenant) newCompiler(ctx context.Context, flowName string, available modules, upload *sandbox.Module) *compiler {
+	c := &compiler{tenant: t, flow: flowName, used: map[string]bool{}}
+	c.catalog = t.engine.NewCatalog(func(reference string) (*sandbox.Module, error) {
+		c.used[reference] = true
+		_, version, err := available.find(reference)
+		if err != nil {
+			return nil, err
+		}
+		if upload != nil && upload.Digest() == version.Digest {
+			return upload.Retain(), nil
+		}
+		// A running flow must not lose its module because a request ended.
+		return t.workspace.runtime.Sandbox.LoadDigest(context.WithoutCancel(ctx), version.Digest, func() ([]byte, error) {
+			return t.read(wasmFolder + version.Digest)
+		})
+	})
+	return c
+}
+
+func (c *compiler) close() { c.catalog.Close() }
+
+func (c *compiler) check(source []byte) (*flow.Plan, flow.Problems) {
+	return flow.Check(source, flow.Options{Catalog: c.catalog, Resolve: c.resolve})
+}
+
+func (c *compiler) modules() []string { return slices.Sorted(maps.Keys(c.used)) }
+
+// deploy starts what was running if the flow is new to this process.
+func (c *compiler) deploy(plan *flow.Plan, options engine.DeployOptions) error {
+	tenant := c.tenant
+	options.Resume = tenant.flows[c.flow] != nil && tenant.engine.Flow(c.flow) == nil
+	_, err := tenant.engine.Deploy(c.flow, plan, c.catalog, options)
+	return err
+}
+
+func (t *Tenant) redeployAll(ctx context.Context) {
+	for _, stored := range valuesByKey(t.flows) {
+		t.redeploy(ctx, stored)
+	}
+}
+
+// redeploy brings the engine in step with a stored flow, after a restart or a
+// change to what the flow depends on. What is wrong becomes the flow's problems.
+func (t *Tenant) redeploy(ctx context.Context, stored *storedFlow) {
+	problems, err := t.deployStored(ctx, stored)
+	if err != nil {
+		problems = append(problems, flow.Problem{Message: "the flow could not be loaded, and keeps its queued data: " + err.Error()})
+		// The old deployment may hold a value that the tenant has just lost the right to.
+		if running := t.engine.Flow(stored.name); running != nil {
+			if err := running.Stop(""); err != nil {
+				problems = append(problems, flow.Problem{Message: err.Error()})
+			}
+		}
+	}
+	for _, problem := range problems {
+		if !problem.Warning {
+			t.logger.Error(problem.String(), "flow", stored.name, "line", problem.Line)
+		}
+	}
+	t.setFlow(&storedFlow{name: stored.name, flowRecord: stored.flowRecord, problems: problems})
+}
+
+// deployStored deploys even a flow with invalid components, so that the rest
+// of it works and its queues can be seen.
+func (t *Tenant) deployStored(ctx context.Context, stored *storedFlow) (flow.Problems, error) {
+	source, err := t.read(revisionDocument(stored.name, stored.current().Revision))
+	if err != nil {
+		return nil, err
+	}
+	compiler := t.newCompiler(ctx, stored.name, t.modules, nil)
+	defer compiler.close()
+	plan, problems := compiler.check(source)
+	if plan == nil {
+		return problems, errors.New("save it again without its problems")
+	}
+	return problems, compiler.deploy(plan, engine.DeployOptions{Force: stored.Forced})
+}
+
+// tryModule refuses an upload that would break a flow. If the upload makes a
+// property sensitive, it adds the flow's revisions, sealed again, to documents.
+func (t *Tenant) tryModule(ctx context.Context, stored *storedFlow, next modules, upload *sandbox.Module, documents changes) error {
+	compiler := t.newCompiler(ctx, stored.name, next, upload)
+	defer compiler.close()
+	source, err := t.read(revisionDocument(stored.name, stored.current().Revision))
+	if err != nil {
+		return err
+	}
+	if _, problems := compiler.check(source); problems.Invalid() && !stored.problems.Invalid() {
+		return &Error{kind: ErrUnacceptable, Problems: problems, Message: fmt.Sprintf(
+			"this version would break flow %q, so the running one stays; upload it under another name, or pin the flow to a digest first", stored.name)}
+	}
+	if sealed, err := compiler.seal(source, nil); err != nil || bytes.Equal(sealed, source) {
+		return err
+	}
+	for _, revision := range stored.Revisions {
+		document := revisionDocument(stored.name, revision.Revision)
+		if source, err = t.read(document); err != nil {
+			return err
+		}
+		if documents[document], err = compiler.seal(source, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

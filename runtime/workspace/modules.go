@@ -1,0 +1,270 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/sandbox"
+)
+
+const (
+	// keptVersions is how many versions of a module stay without being pinned.
+	keptVersions    = 10
+	digestAlgorithm = "sha256:"
+	// minDigest is the fewest hex digits that may stand for a digest.
+	minDigest = 8
+)
+
+// ModuleVersion is one upload.
+type ModuleVersion struct {
+	Digest   string    `json:"digest"`
+	Size     int64     `json:"size"`
+	Uploaded time.Time `json:"uploaded"`
+}
+
+// ModuleInfo describes one version of a module.
+type ModuleInfo struct {
+	Name string `json:"name"`
+	ModuleVersion
+	Components []hostabi.Descriptor `json:"components"`
+	// Needs lists the kinds of grant that any of the components asks for.
+	Needs []hostabi.Need `json:"needs"`
+	// Versions has every version under the name, the current one first.
+	Versions []ModuleVersion `json:"versions"`
+	// UsedBy names the flows that use any of them.
+	UsedBy []string `json:"usedBy"`
+}
+
+type moduleRecord struct {
+	// Versions has the current one first.
+	Versions []ModuleVersion `json:"versions"`
+}
+
+// modules is a tenant's modules by name, as they are or as they would be after a change.
+type modules map[string]moduleRecord
+
+// find resolves "name" or "name@digest".
+func (m modules) find(reference string) (name string, version ModuleVersion, err error) {
+	name, digest, pinned := strings.Cut(reference, "@")
+	versions := m[name].Versions
+	if len(versions) == 0 {
+		return name, version, refuse(engine.ErrNotFound, "no module named %q has been uploaded", name)
+	}
+	if !pinned {
+		return name, versions[0], nil
+	}
+	digits := strings.TrimPrefix(strings.ToLower(digest), digestAlgorithm)
+	matches := slices.DeleteFunc(slices.Clone(versions), func(v ModuleVersion) bool {
+		return !strings.HasPrefix(v.Digest, digestAlgorithm+digits)
+	})
+	switch {
+	case len(digits) < minDigest:
+		return name, version, refuse(engine.ErrInvalid, "the digest in %q needs at least %d hex digits", reference, minDigest)
+	case len(matches) == 0:
+		return name, version, refuse(engine.ErrNotFound, "module %q has no version %s", name, digest)
+	case len(matches) > 1:
+		return name, version, refuse(engine.ErrInvalid, "%q matches several versions; give more of the digest", reference)
+	}
+	return name, matches[0], nil
+}
+
+// versionSizes has each digest once, since names may share one.
+func versionSizes(all modules) map[string]int64 {
+	sizes := map[string]int64{}
+	for _, record := range all {
+		for _, version := range record.Versions {
+			sizes[version.Digest] = version.Size
+		}
+	}
+	return sizes
+}
+
+// PutModule makes wasm the current version of a module, and redeploys the flows
+// that use the name without a digest. If the module is refused, or would break
+// one of those flows, nothing changes.
+func (t *Tenant) PutModule(ctx context.Context, name string, wasm []byte) (info ModuleInfo, created bool, err error) {
+	if err := checkName("module", name); err != nil {
+		return info, false, err
+	}
+	version := ModuleVersion{Digest: sandbox.Digest(wasm), Size: int64(len(wasm)), Uploaded: t.workspace.now()}
+	if _, stored := versionSizes(t.currentModules())[version.Digest]; !stored {
+		if err := t.checkRoom(t.engine.Usage().DiskBytes, version.Size); err != nil {
+			return info, false, err
+		}
+	}
+	// Compiling is slow, and must not hold up a revocation or another edit.
+	upload, err := t.workspace.runtime.Sandbox.Load(ctx, wasm)
+	if err != nil {
+		return info, false, err
+	}
+	defer upload.Release()
+	err = t.change(func() error {
+		created = len(t.modules[name].Versions) == 0
+		if err := t.replaceModule(ctx, name, version, upload, wasm); err != nil {
+			return err
+		}
+		info, err = t.Module(name)
+		return err
+	})
+	return info, created, err
+}
+
+func (t *Tenant) replaceModule(ctx context.Context, name string, version ModuleVersion, upload *sandbox.Module, wasm []byte) error {
+	documents := changes{}
+	if _, stored := versionSizes(t.modules)[version.Digest]; !stored {
+		if err := t.checkRoom(t.engine.Usage().DiskBytes, version.Size); err != nil {
+			return err
+		}
+		documents[wasmFolder+version.Digest] = wasm
+		documents[manifestFolder+version.Digest] = upload.Manifest()
+	}
+	versions := []ModuleVersion{version}
+	for _, older := range t.modules[name].Versions {
+		if older.Digest != version.Digest && (len(versions) < keptVersions || len(t.pinning(name, older.Digest)) > 0) {
+			versions = append(versions, older)
+		}
+	}
+	next := maps.Clone(t.modules)
+	next[name] = moduleRecord{Versions: versions}
+
+	var affected []*storedFlow
+	for _, stored := range valuesByKey(t.flows) {
+		if slices.Contains(stored.Modules, name) {
+			if err := t.tryModule(ctx, stored, next, upload, documents); err != nil {
+				return err
+			}
+			affected = append(affected, stored)
+		}
+	}
+	if err := t.saveModules(name, next, documents); err != nil {
+		return err
+	}
+	for _, stored := range affected {
+		t.redeploy(ctx, stored)
+	}
+	return nil
+}
+
+// saveModules stores next, in which only name has changed, with the documents.
+func (t *Tenant) saveModules(name string, next modules, documents changes) error {
+	documents[moduleFolder+name] = nil
+	if record, exists := next[name]; exists {
+		documents[moduleFolder+name] = record
+	}
+	remaining := versionSizes(next)
+	for _, version := range t.modules[name].Versions {
+		if _, kept := remaining[version.Digest]; !kept {
+			documents[wasmFolder+version.Digest], documents[manifestFolder+version.Digest] = nil, nil
+		}
+	}
+	if err := t.save(documents); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.modules = next
+	return nil
+}
+
+// DeleteModule deletes every version under a name, or the one that
+// "name@digest" picks. It refuses what a flow uses.
+func (t *Tenant) DeleteModule(reference string) error {
+	return t.change(func() error {
+		name, version, err := t.modules.find(reference)
+		if err != nil {
+			return err
+		}
+		users, next := t.using(name), maps.Clone(t.modules)
+		delete(next, name)
+		if reference != name {
+			users = t.pinning(name, version.Digest)
+			others := slices.DeleteFunc(slices.Clone(t.modules[name].Versions), func(v ModuleVersion) bool { return v.Digest == version.Digest })
+			if len(others) > 0 {
+				next[name] = moduleRecord{Versions: others}
+			}
+		}
+		if len(users) > 0 {
+			return refuse(engine.ErrConflict, "module %q is in use by %s", reference, describeFlows(users))
+		}
+		return t.saveModules(name, next, changes{})
+	})
+}
+
+func describeFlows(names []string) string {
+	if len(names) == 1 {
+		return fmt.Sprintf("flow %q", names[0])
+	}
+	return fmt.Sprintf("flows %q", names)
+}
+
+func (t *Tenant) using(name string) []string {
+	return t.flowsWhere(func(stored *storedFlow) bool { return stored.usesModule(name) })
+}
+
+// pinning names the flows whose references resolve to this version.
+func (t *Tenant) pinning(name, digest string) []string {
+	current := t.currentModules()
+	return t.flowsWhere(func(stored *storedFlow) bool {
+		return slices.ContainsFunc(stored.Modules, func(reference string) bool {
+			found, version, err := current.find(reference)
+			return err == nil && found == name && version.Digest == digest
+		})
+	})
+}
+
+func (t *Tenant) currentModules() modules {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.modules
+}
+
+// Module describes "name" or "name@digest".
+func (t *Tenant) Module(reference string) (ModuleInfo, error) {
+	current := t.currentModules()
+	name, version, err := current.find(reference)
+	if err != nil {
+		return ModuleInfo{}, err
+	}
+	var manifest hostabi.Manifest
+	if err := t.decode(manifestFolder+version.Digest, &manifest); err != nil {
+		return ModuleInfo{}, err
+	}
+	needs := []hostabi.Need{}
+	for _, component := range manifest.Components {
+		needs = append(needs, component.Needs...)
+	}
+	slices.Sort(needs)
+	return ModuleInfo{
+		Name: name, ModuleVersion: version, Components: manifest.Components, Needs: slices.Compact(needs),
+		Versions: current[name].Versions, UsedBy: t.using(name),
+	}, nil
+}
+
+// Modules describes the current version of each module, by name.
+func (t *Tenant) Modules() ([]ModuleInfo, error) {
+	list := []ModuleInfo{}
+	for _, name := range slices.Sorted(maps.Keys(t.currentModules())) {
+		info, err := t.Module(name)
+		if err == nil {
+			list = append(list, info)
+		} else if len(t.currentModules()[name].Versions) > 0 { // else it was deleted just now
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+// ModuleWasm returns "name" or "name@digest" as it was uploaded.
+func (t *Tenant) ModuleWasm(reference string) ([]byte, error) {
+	_, version, err := t.currentModules().find(reference)
+	if err != nil {
+		return nil, err
+	}
+	return t.read(wasmFolder + version.Digest)
+}

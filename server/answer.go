@@ -1,0 +1,159 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"mime"
+	"net/http"
+	"strings"
+	"unicode"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/weirflow/weir/hostabi/units"
+)
+
+const (
+	jsonType   = "application/json"
+	yamlType   = "application/yaml"
+	textType   = "text/plain; charset=utf-8"
+	binaryType = "application/octet-stream"
+	wasmType   = "application/wasm"
+	// unknownLength makes a streamed answer chunked.
+	unknownLength = -1
+	maxFilename   = 200
+)
+
+// begin sets the headers of an answer that may hold users' text, which a
+// browser must neither reinterpret, run nor keep.
+func (r *request) begin(status int, contentType string) {
+	r.c.Status(status)
+	r.c.Set(fiber.HeaderContentType, contentType)
+	r.c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	r.c.Set(fiber.HeaderContentSecurityPolicy, "default-src 'none'; sandbox")
+	r.c.Set(fiber.HeaderCacheControl, "no-store")
+}
+
+func (r *request) bytes(contentType string, data []byte) error {
+	r.begin(http.StatusOK, contentType)
+	return r.c.Send(data)
+}
+
+func (r *request) json(status int, value any) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // connection ids hold "->"
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	r.begin(status, jsonType)
+	return r.c.Send(encoded.Bytes())
+}
+
+// result answers with the outcome of a call.
+func (r *request) result(value any, err error) error {
+	if err != nil {
+		return err
+	}
+	return r.json(http.StatusOK, value)
+}
+
+// stored answers with the outcome of a PUT.
+func (r *request) stored(value any, created bool, err error) error {
+	if err == nil && created {
+		return r.json(http.StatusCreated, value)
+	}
+	return r.result(value, err)
+}
+
+// done answers with the outcome of a call that returns nothing.
+func (r *request) done(err error) error {
+	r.c.Status(http.StatusNoContent)
+	return err
+}
+
+// attachAs makes the answer a download, under a name with no directory and no
+// characters that could break the header or disguise the name.
+func (r *request) attachAs(filename string) {
+	name := []rune(strings.TrimLeft(filename[strings.LastIndexAny(filename, `/\`)+1:], ". "))
+	for i, character := range name {
+		if !unicode.IsPrint(character) {
+			name[i] = '_'
+		}
+	}
+	parameters := map[string]string{}
+	if len(name) > 0 {
+		parameters["filename"] = string(name[:min(len(name), maxFilename)])
+	}
+	r.c.Set(fiber.HeaderContentDisposition, mime.FormatMediaType("attachment", parameters))
+}
+
+// stream is an answer that is produced after its handler has returned, on the
+// connection's own goroutine. If that fails the connection is cut, so the
+// client cannot take a part for the whole.
+type stream struct {
+	produce func(io.Writer) error
+	// abandoned, if set, is called unless the whole answer was written.
+	abandoned func()
+	logger    *slog.Logger
+	produced  bool
+}
+
+func (r *request) stream(contentType string, length int64, answer *stream) error {
+	answer.logger = r.server.options.Logger.With("path", r.c.Path())
+	r.begin(http.StatusOK, contentType)
+	if int64(int(length)) != length { // on a 32-bit machine
+		length = unknownLength
+	}
+	r.c.Context().SetBodyStream(answer, int(length))
+	return nil
+}
+
+// SupportsBodyWriteTo tells fasthttp to call WriteTo, and never Read.
+func (*stream) SupportsBodyWriteTo() bool { return true }
+
+func (*stream) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
+
+func (s *stream) WriteTo(w io.Writer) (int64, error) {
+	client := &countingWriter{Writer: w}
+	err := s.produceTo(bufio.NewWriterSize(client, 64*units.KiB))
+	if err != nil && !client.failed {
+		s.logger.Error("An answer broke off", "error", err)
+	}
+	s.produced = err == nil
+	return client.written, err
+}
+
+func (s *stream) produceTo(buffer *bufio.Writer) (err error) {
+	defer recoverAsError(&err)
+	if err := s.produce(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// CloseWithError is called by fasthttp once, whatever became of the answer.
+func (s *stream) CloseWithError(cause error) (err error) {
+	defer recoverAsError(&err)
+	if (cause != nil || !s.produced) && s.abandoned != nil {
+		s.abandoned()
+	}
+	return nil
+}
+
+type countingWriter struct {
+	io.Writer
+	written int64
+	failed  bool
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.written += int64(n)
+	w.failed = w.failed || err != nil
+	return n, err
+}

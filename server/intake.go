@@ -1,0 +1,163 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/flowfilev3"
+)
+
+const (
+	attributeHeader   = "Weir-Attribute-"
+	idempotencyHeader = "Idempotency-Key"
+	maxIdempotencyKey = 255
+	mimeTypeAttribute = "mime.type"
+	// smallContent is read whole before the engine is called.
+	smallContent = 32 * units.KiB
+)
+
+// receipt acknowledges FlowFiles that are on disk.
+type receipt struct {
+	Count int `json:"count"`
+	// UUIDs has those of the first 1000.
+	UUIDs []string `json:"uuids"`
+	// Repeated says that an earlier request with this Idempotency-Key sent them.
+	Repeated bool `json:"repeated,omitempty"`
+}
+
+func sendFlowFiles(r *request) error {
+	key, err := r.readIntakeHeaders()
+	if err != nil {
+		return err
+	}
+	content, err := r.content("the body", unlimited)
+	if err != nil {
+		return err
+	}
+	var sent engine.Receipt
+	port, ctx := r.param("port"), r.server.working
+	switch {
+	case r.holdsPackages():
+		sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return r.addPackages(intake, content) })
+	case content == &r.body && r.body.declared >= 0 && r.body.declared <= smallContent:
+		var whole []byte
+		if whole, err = r.readSmall(content, r.body.declared); err == nil {
+			sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return intake.AddBytes(r.attributes, whole) })
+		}
+	default:
+		sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return intake.Add(r.attributes, content) })
+	}
+	if err != nil {
+		return err
+	}
+	r.acknowledge(sent)
+	return nil
+}
+
+func (r *request) holdsPackages() bool {
+	name, _, _ := bytes.Cut(r.c.Request().Header.ContentType(), []byte(";"))
+	return bytes.EqualFold(bytes.TrimSpace(name), []byte(flowfilev3.MediaType))
+}
+
+// readIntakeHeaders fills r.attributes. The query wins over headers, and they over Content-Type.
+func (r *request) readIntakeHeaders() (idempotencyKey string, err error) {
+	header := &r.c.Request().Header
+	if contentType := header.ContentType(); len(contentType) > 0 && !r.holdsPackages() {
+		r.attributes[mimeTypeAttribute] = string(contentType)
+	}
+	for name, value := range header.All() {
+		if attribute, found := bytes.CutPrefix(name, []byte(attributeHeader)); found {
+			// Proxies change the case of header names at will.
+			r.attributes[strings.ToLower(string(attribute))] = string(value)
+		}
+	}
+	for name, value := range r.c.Context().QueryArgs().All() {
+		r.attributes[string(name)] = string(value)
+	}
+	for name, value := range r.attributes {
+		if strings.TrimSpace(name) == "" {
+			return "", refuse(http.StatusBadRequest, "an attribute needs a name")
+		}
+		if !utf8.ValidString(name) || !utf8.ValidString(value) {
+			return "", refuse(http.StatusBadRequest, "the attribute %q is not UTF-8", name)
+		}
+	}
+	key := header.Peek(idempotencyHeader)
+	if len(key) > maxIdempotencyKey {
+		return "", refuse(http.StatusBadRequest, "%s is longer than the limit of %d bytes", idempotencyHeader, maxIdempotencyKey)
+	}
+	return string(key), nil
+}
+
+// readSmall returns bytes that are valid until r.scratch is next used.
+func (r *request) readSmall(content io.Reader, size int64) ([]byte, error) {
+	if int64(cap(r.scratch)) < size {
+		r.scratch = make([]byte, min(2*size, smallContent))
+	}
+	_, err := io.ReadFull(content, r.scratch[:size])
+	return r.scratch[:size], err
+}
+
+// addPackages gives each FlowFile the request's attributes, unless it has its own.
+func (r *request) addPackages(intake *engine.Intake, content io.Reader) error {
+	packages := flowfilev3.NewReader(content, r.server.workspace.Runtime().Settings.EngineLimits.AttributeBytes)
+	for empty := true; ; empty = false {
+		attributes, size, err := packages.Next()
+		switch {
+		case errors.Is(err, io.EOF) && empty:
+			return refuse(http.StatusBadRequest, "the FlowFile v3 stream is empty")
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		for name, value := range r.attributes {
+			if _, own := attributes[name]; !own {
+				attributes[name] = value
+			}
+		}
+		if err := r.addPackage(intake, attributes, size, packages); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *request) addPackage(intake *engine.Intake, attributes map[string]string, size int64, content io.Reader) error {
+	if size > smallContent {
+		return intake.Add(attributes, content)
+	}
+	whole, err := r.readSmall(content, size)
+	if err != nil {
+		return err
+	}
+	return intake.AddBytes(attributes, whole)
+}
+
+// acknowledge writes a receipt by hand: it holds no user's text, and this is the hot path.
+func (r *request) acknowledge(sent engine.Receipt) {
+	out := strconv.AppendInt(append(r.scratch[:0], `{"count":`...), int64(sent.Count), 10)
+	out = append(out, `,"uuids":[`...)
+	for i, uuid := range sent.UUIDs {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, '"'), uuid...), '"')
+	}
+	out = append(out, ']')
+	if sent.Repeated {
+		out = append(out, `,"repeated":true`...)
+	}
+	r.scratch = append(out, "}\n"...)
+
+	response := r.c.Response()
+	response.SetStatusCode(http.StatusAccepted)
+	response.Header.SetContentType(jsonType)
+	response.SetBody(r.scratch)
+}
