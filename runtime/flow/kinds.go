@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
 
@@ -83,10 +84,18 @@ func describeHidden(declared *hostabi.Property) string {
 
 var usualCharsets = []string{"UTF-8", "UTF-16", "UTF-16BE", "UTF-16LE", "US-ASCII", "ISO-8859-1", "windows-1252"}
 
+// FindCharset looks up the value of a charset property, by its IANA name or
+// else by a label that browsers know.
+func FindCharset(name string) (encoding.Encoding, bool) {
+	charset, err := ianaindex.IANA.Encoding(name)
+	if err != nil || charset == nil {
+		charset, err = htmlindex.Get(name)
+	}
+	return charset, err == nil
+}
+
 func (r *report) checkCharset(name string) error {
-	if encoding, err := ianaindex.IANA.Encoding(name); err == nil && encoding != nil {
-		return nil
-	} else if _, err := htmlindex.Get(name); err == nil {
+	if _, known := FindCharset(name); known {
 		return nil
 	}
 	return errors.New(quote(name) + " is not a known character set" + advice(r.nearest(name, usualCharsets), nil))

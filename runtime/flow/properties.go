@@ -42,26 +42,27 @@ func (p *part) readProperties() *propertyValues {
 	if p.info == nil || !p.spend(p.spec.line, stepCost*len(p.info.Descriptor.Properties)) {
 		return nil
 	}
-	declared := p.info.Descriptor.Properties
-	v := &propertyValues{part: p, slots: make([]slot, len(declared))}
-	p.failed = false
+	v := &propertyValues{part: p, slots: make([]slot, len(p.info.Descriptor.Properties))}
+	p.checkable = p.succeeds(v.readAll) && !p.spec.partial
+	return v
+}
+
+func (v *propertyValues) readAll() {
 	v.assign()
-	for i := range declared {
+	for i := range v.slots {
 		if v.settle(i) == yes {
-			p.Properties = append(p.Properties, v.slots[i].property)
+			v.Properties = append(v.Properties, v.slots[i].property)
 		}
 	}
 	for _, given := range v.dynamic {
-		dynamic := p.info.Descriptor.Dynamic
+		dynamic := v.info.Descriptor.Dynamic
 		property, present := v.read(given, &hostabi.Property{Name: given.key, Kind: dynamic.Kind, Expressions: dynamic.Expressions})
 		if property.Dynamic = true; present == yes {
-			p.Properties = append(p.Properties, property)
-			p.grantPlace(property, dynamic.Kind, nil)
+			v.Properties = append(v.Properties, property)
+			v.grantPlace(property, dynamic.Kind, nil)
 		}
 	}
 	v.grantPlaces()
-	p.checkable = !p.failed && !p.spec.partial
-	return v
 }
 
 // assign sorts the file's properties into declared and user-named ones.
@@ -194,7 +195,7 @@ func (v *propertyValues) readDefault(i int) (Property, verdict) {
 func (v *propertyValues) read(given value, declared *hostabi.Property) (Property, verdict) {
 	property := Property{Name: declared.Name, Sensitive: declared.Sensitive || v.spec.sensitive[given.key] || IsSealed(given.text)}
 	if given.unreadable {
-		v.failed = true
+		v.failures++
 		return property, unknown
 	} else if !given.isSet() {
 		return property, no
@@ -230,6 +231,9 @@ func (v *propertyValues) read(given value, declared *hostabi.Property) (Property
 
 func (v *propertyValues) compileValue(given value, use usage) (*expr.Template, bool) {
 	if !use.sensitive {
+		if given.text == Masked {
+			v.warn(given.line, "%s holds the mask that exports use; if that stands for a value, enter it again", use.label)
+		}
 		return v.template(given, use)
 	}
 	var err error

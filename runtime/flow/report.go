@@ -18,8 +18,10 @@ const (
 	// the paths of nested groups are written out.
 	maxExpandedBytes = 256 * units.MiB
 	// maxComparisons bounds the search for nearest names, in pairs of letters,
-	// which would otherwise grow with the square of a flow's size.
-	maxComparisons = 200_000_000
+	// which would otherwise grow with the square of a flow's size. Each search
+	// adds an allowance, so that short ones go on after that is spent.
+	maxComparisons  = 200_000_000
+	searchAllowance = 10_000
 	// maxQuoted is how much of a user's text a message repeats, and the length
 	// of the longest name that is compared with others.
 	maxQuoted = 100
@@ -80,15 +82,21 @@ func (r *report) nearest(text string, candidates []string) string {
 		return ""
 	}
 	text = fold(text)
-	best, bestDistance := "", len(text)/3+2
+	r.comparisons = min(r.comparisons, maxComparisons) - searchAllowance
+	best, bestRank := "", 2*(len(text)/3+2)
 	for _, candidate := range candidates {
 		if r.comparisons += (len(text) + 1) * (min(len(candidate), maxQuoted) + 1); r.comparisons > maxComparisons {
 			return ""
 		} else if len(candidate) > maxQuoted {
 			continue
 		}
-		if distance := distance(text, fold(candidate)); distance < bestDistance {
-			best, bestDistance = candidate, distance
+		folded := fold(candidate)
+		rank := 2 * distance(text, folded)
+		if text == "" || !strings.HasPrefix(folded, text[:1]) {
+			rank++ // People seldom get the first letter wrong.
+		}
+		if rank < bestRank {
+			best, bestRank = candidate, rank
 		}
 	}
 	return best

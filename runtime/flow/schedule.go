@@ -1,14 +1,13 @@
 package flow
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // Edge devices and bare containers have no zone files.
 
 	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/expr/javatime"
 	"github.com/weirflow/weir/runtime/flow/internal/cron"
 )
 
@@ -24,13 +23,12 @@ var strategies = choices[string]{
 
 func (p *part) readSchedule() {
 	spec := p.spec.schedule
-	strategy := choose(&p.subject, spec.strategy, "", strategies)
-	if !spec.strategy.isSet() && !spec.strategy.unreadable {
-		if strategy = timerDriven; spec.cron.isSet() {
-			strategy = cronDriven
-		}
-	} else if strategy == "" && !p.failed {
-		strategy = timerDriven // It was a parameter with no value.
+	strategy := timerDriven
+	if spec.cron.isSet() {
+		strategy = cronDriven
+	}
+	if !p.succeeds(func() { strategy = choose(&p.subject, spec.strategy, strategy, strategies) }) || spec.strategy.unreadable {
+		return
 	}
 	var unused []value
 	switch strategy {
@@ -39,10 +37,11 @@ func (p *part) readSchedule() {
 		p.node.Schedule.Period = setting(&p.subject, spec.period, p.defaultPeriod(), parsePeriod)
 	case cronDriven:
 		// NiFi keeps a cron expression where it keeps a period.
-		if spec.cron.isSet() {
-			unused = []value{spec.period}
+		expression := spec.period
+		if spec.cron.isSet() || spec.cron.unreadable {
+			expression, unused = spec.cron, []value{spec.period}
 		}
-		p.readCron(cmp.Or(spec.cron, spec.period), spec.timeZone)
+		p.readCron(expression, spec.timeZone)
 	case eventDriven:
 		unused = []value{spec.cron, spec.timeZone}
 		if setting(&p.subject, spec.period, 0, parsePeriod) != 0 {
@@ -81,30 +80,17 @@ func (p *part) defaultPeriod() time.Duration {
 }
 
 func (p *part) readCron(expression, timeZone value) {
-	zone := setting(&p.subject, timeZone, time.Local, p.findZone)
-	schedule := setting(&p.subject, expression, nil, func(text string) (*cron.Schedule, error) {
+	zone := setting(&p.subject, timeZone, time.Local, javatime.LoadZone)
+	parse := func(text string) (func(time.Time) time.Time, error) {
 		schedule, err := cron.Parse(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s is not a cron expression: %w", quote(text), err)
 		}
 		p.timing = text + " " + zone.String()
-		return schedule, nil
-	})
-	if schedule != nil {
-		p.node.Schedule.Next = func(after time.Time) time.Time { return schedule.Next(after.In(zone)) }
-	} else if !expression.unreadable && (!expression.isSet() || !p.failed) {
+		return func(after time.Time) time.Time { return schedule.Next(after.In(zone)) }, nil
+	}
+	read := p.succeeds(func() { p.node.Schedule.Next = setting(&p.subject, expression, nil, parse) })
+	if read && p.node.Schedule.Next == nil && !expression.unreadable {
 		p.fail(max(expression.line, p.spec.schedule.strategy.line), `the strategy cron needs an expression, such as cron: "0 0 * * * ?"`)
 	}
-}
-
-func (c *compiler) findZone(name string) (*time.Location, error) {
-	zone, tried := c.zones[name]
-	if !tried && name != "" {
-		zone, _ = time.LoadLocation(name)
-		c.zones[name] = zone
-	}
-	if zone == nil {
-		return nil, errors.New(quote(name) + ` is not a time zone; write one as "Europe/Berlin" or "UTC"`)
-	}
-	return zone, nil
 }

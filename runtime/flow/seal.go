@@ -10,9 +10,9 @@ import (
 // of the file, its line numbers included. The result is UTF-8.
 //
 // seal also gets the values that are already sealed or Masked, wherever they
-// stand, and every property of a type that the catalog does not know. It does
-// not get a value that only refers to a parameter or an attribute. where names
-// the value's place, and changes only with the names and ids that it holds.
+// stand, and every property that the catalog, which may be nil, does not know.
+// It does not get a value that only refers to a parameter or an attribute. where
+// names the value's place, and changes only with the names and ids that it holds.
 //
 // If Parse finds problems, they are the error: a secret could then be anywhere.
 func Seal(source []byte, catalog Catalog, seal func(where, plain string) (string, error)) ([]byte, error) {

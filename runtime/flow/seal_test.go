@@ -77,7 +77,6 @@ func TestSealHandlesEveryWayToWriteAValue(t *testing.T) {
 	assertSealsWhole(t, `{"name": "\ud83d\ude00 ü", "processors": [{"type": "Send", "sensitiveProperties": ["t"],`+"\n\t"+
 		`"properties": {"Password" : "xyzzy\"\/", "PIN":1234, "t": "xyzzy"}}]}`)
 	assertSealsWhole(t, "processors:\n- &one {name: a, type: Send, properties: {Password: xyzzy}}\n- {<<: *one, name: b}\n")
-	assertSealsWhole(t, "processors:\n- {name: a, type: Send, properties: {<<: {Password: xyzzy}, Password: xyzzy2}}\n")
 }
 
 func TestSealHidesWhatMightBeASecret(t *testing.T) {

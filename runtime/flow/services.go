@@ -77,7 +77,7 @@ func (c *compiler) orderServices() []*part {
 		func(cycle []*part) {
 			c.reject(cycle[0].spec.line, cycle[0].Path, "services refer to each other in a cycle: %s",
 				describeCycle(cycle, func(p *part) string { return p.Path }))
-			cycle[len(cycle)-1].checkable, cycle[len(cycle)-1].cyclic = false, true
+			cycle[0].cause = "it is part of a cycle"
 		})
 }
 
@@ -89,13 +89,8 @@ func (p *part) checkServices() {
 		if service.Disabled && !p.Disabled {
 			p.warn(use.line, "it cannot run while the service %s is disabled", quote(service.Path))
 		}
-		if i := slices.IndexFunc(service.Problems, func(problem Problem) bool { return !problem.Warning }); i >= 0 || service.cyclic || service.info == nil {
-			if p.checkable = false; i >= 0 {
-				p.cause = service.cause
-				if p.cause == "" {
-					p.cause = service.Problems[i].String()
-				}
-			}
+		if service.cause != "" {
+			p.checkable, p.cause = false, service.cause
 			p.keep(use.line, false, "the service "+quote(service.Path)+" is invalid: "+p.cause)
 		}
 	}

@@ -87,17 +87,23 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
 var (
-	yamlError         = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	unquotedParameter = regexp.MustCompile(`(^|[:,\[-])\s*#\{`)
-	unquotedInBraces  = regexp.MustCompile(`[:,\[]\s*[^"'\s][^"':,]*\$\{|[:,\[]\s*\$\{`)
+	yamlError        = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	swallowedBracket = regexp.MustCompile(`[:,\[] *#\{[^}\n]*\}[^"'\n]*[}\]]`)
+	unquotedInBraces = regexp.MustCompile(`[:,\[]\s*[^"'\s][^"':,]*\$\{|[:,\[]\s*\$\{`)
 )
 
 // explainYAML words a syntax error without repeating the file's text, which may
 // be a secret.
 func explainYAML(text string, err error) *Problem {
 	parts := yamlError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	line, message := failingLine(text, max(line, 1), err), parts[2]
+	reported, _ := strconv.Atoi(parts[1])
+	line, message := failingLine(text, max(reported, 1), err), parts[2]
+	// A comment that swallows a closing bracket shows only on a later line.
+	place := newCursor(text).toPlace(reported, 1)
+	suspect := text[place.offset:newCursor(text).toPlace(line+1, 1).offset]
+	if at := swallowedBracket.FindStringIndex(suspect); at != nil && strings.Contains(message, "did not find expected") {
+		return problemAt(place.toOffset(place.offset+at[0]).line, "this is not valid YAML: %s", commentedParameter)
+	}
 	content := restOfLine(text[newCursor(text).toPlace(line, 1).offset:])
 	indentation := content[:len(content)-len(strings.TrimLeft(content, " \t"))]
 	switch {
@@ -107,8 +113,6 @@ func explainYAML(text string, err error) *Problem {
 		message = "the line is indented with a tab; YAML needs spaces"
 	case strings.Contains(content, "\u00a0"):
 		message += "; the line has a no-break space where YAML needs a plain one"
-	case unquotedParameter.MatchString(content):
-		message = commentedParameter
 	case strings.Contains(message, "expected ','") && unquotedInBraces.MatchString(content):
 		message = "inside {…} or […], a value with ${…} must be in quotes"
 	case strings.Contains(message, "escape"), strings.Contains(message, "hexdecimal"):
