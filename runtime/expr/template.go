@@ -1,91 +1,174 @@
 // Package expr compiles and evaluates property values written in NiFi's Expression Language.
+//
+// Expressions come from tenants and run natively, so every evaluation is bounded in size, depth
+// and work, and sees nothing but its Scope.
 package expr
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 	"time"
 )
 
 // Options says which kinds of reference a text may hold.
 type Options struct {
+	// Expressions enables ${…}. Without it, "${" is plain text.
 	Expressions bool
-	Parameter   func(name string) (value string, set bool, err error)
+	// Parameter gives the value of #{name}, with set false if it exists but has none.
+	// If it is nil, "#{" is plain text.
+	Parameter func(name string) (value string, set bool, err error)
+	// Checkpoint, if not nil, is called before each function is prepared. It may panic.
+	Checkpoint func()
 }
 
-// Scope is what an expression can see.
+// Scope is what an expression can see. The strings it gives must stay intact until Append returns.
+//
+// A Scope may also have any of these methods:
+//
+//	State(key string) (string, bool) // for getStateValue
+//	Operator() bool                  // true lets ip and hostname reveal the machine
+//	Sequence() int64                 // for nextInt, in place of one counter for the process
+//	Thread() string                  // for thread
 type Scope interface {
+	// Lookup returns the value of ${name}.
 	Lookup(name string) (string, bool)
+	// Each lists the attributes until yield returns false.
 	Each(yield func(name, value string) bool)
+	// Now is the current time. Its location is the zone of date functions that name none.
 	Now() time.Time
+	// Checkpoint is called during long work, and may panic to end it.
 	Checkpoint()
 }
 
-// Template is a compiled property value.
+// Template is a compiled property value. It is safe for concurrent use.
 type Template struct {
 	source string
-	parts  []string // text and attribute names, alternating
+	parts  []part
+	suffix string
 	unset  bool
 }
 
-// Constant returns a template that always gives text.
-func Constant(text string) *Template { return &Template{source: text, parts: []string{text}} }
+// part is constant text and the expression that follows it.
+type part struct {
+	prefix     string
+	expression operand
+}
 
-// Compile fills in parameters and compiles expressions.
-func Compile(text string, options Options) (*Template, error) {
-	var filled strings.Builder
-	valueless := false
-	for options.Parameter != nil {
-		before, rest, found := strings.Cut(text, "#{")
-		name, after, closed := strings.Cut(rest, "}")
-		if !found || !closed {
-			break
-		}
-		value, set, err := options.Parameter(strings.Trim(name, "'"))
-		if err != nil {
-			return nil, err
-		}
-		valueless = valueless || !set
-		filled.WriteString(before + value)
-		text = after
+// Constant returns a template that always gives text.
+func Constant(text string) *Template { return &Template{source: text, suffix: text} }
+
+// Compile fills in parameters and compiles expressions. An error from options.Parameter is
+// returned as it is. Any other is an *Error.
+func Compile(text string, options Options) (_ *Template, err error) {
+	defer catch(&err)
+	c := &compiler{options: options}
+	t := &Template{}
+	if options.Parameter != nil {
+		var valueless bool
+		text, valueless = c.pasteParameters(text)
+		t.unset = valueless && text == ""
 	}
-	text = filled.String() + text
-	t := &Template{source: text, unset: valueless && text == ""}
-	for options.Expressions {
-		before, rest, found := strings.Cut(text, "${")
-		name, after, closed := strings.Cut(rest, "}")
-		if !found || !closed {
-			break
-		}
-		if strings.ContainsAny(name, ":(") {
-			return nil, errors.New("unknown function")
-		}
-		t.parts = append(t.parts, before, strings.Trim(name, "' "))
-		text = after
+	t.source, t.suffix = text, text
+	if options.Expressions {
+		c.source = text
+		t.parts, t.suffix = c.interpolate(text, 0, func(plain string) string { return plain })
+		t.source += c.operandParameters.String()
 	}
-	t.parts = append(t.parts, text)
 	return t, nil
 }
 
 // IsConstant reports whether the template holds no expression.
-func (t *Template) IsConstant() bool { return len(t.parts) == 1 }
+func (t *Template) IsConstant() bool { return len(t.parts) == 0 }
 
-// Prefix returns the constant text before the first expression.
-func (t *Template) Prefix() string { return t.parts[0] }
+// Prefix returns the constant text before the first expression, or all of it if there is none.
+func (t *Template) Prefix() string {
+	if t.IsConstant() {
+		return t.suffix
+	}
+	return t.parts[0].prefix
+}
 
-// Source returns the text with parameter values filled in.
+// Source returns the text with parameter values filled in, followed by those used inside
+// expressions. It changes whenever the template's meaning does.
 func (t *Template) Source() string { return t.source }
 
-// Unset reports whether the text was made only of valueless parameters.
+// Unset reports whether the text was made only of parameters without a value.
 func (t *Template) Unset() bool { return t.unset }
 
-// Append evaluates the template and appends the result to dst.
+// Append evaluates the template onto dst. On failure it returns dst as it was, and an *Error.
 func (t *Template) Append(dst []byte, scope Scope) ([]byte, error) {
-	for i, part := range t.parts {
-		if i%2 == 1 {
-			part, _ = scope.Lookup(part)
+	start := len(dst)
+	for i := range t.parts {
+		p := &t.parts[i]
+		if p.expression.attribute == "" {
+			return t.appendEvaluated(dst, start, t.parts[i:], scope)
 		}
-		dst = append(dst, part...)
+		text, _ := scope.Lookup(p.expression.attribute)
+		if len(dst)-start+len(p.prefix)+len(text) > MaxResultBytes {
+			return dst[:start], p.expression.place.error(errTooLarge)
+		}
+		dst = append(append(dst, p.prefix...), text...)
 	}
-	return dst, nil
+	return append(dst, t.suffix...), nil
+}
+
+func (t *Template) appendEvaluated(dst []byte, start int, parts []part, scope Scope) (result []byte, err error) {
+	result = dst[:start]
+	defer catch(&err)
+	f := newFrame(scope)
+	dst = f.appendParts(dst, start, parts)
+	f.release()
+	return append(dst, t.suffix...), nil
+}
+
+// Error is a fault in an expression, found while compiling or evaluating it.
+type Error struct {
+	// Line and Column count from 1, in the text with parameter values filled in.
+	Line, Column int
+	Err          error
+}
+
+func (e *Error) Error() string {
+	if e.Line > 1 {
+		return fmt.Sprintf("%v (line %d, character %d)", e.Err, e.Line, e.Column)
+	}
+	return fmt.Sprintf("%v (character %d)", e.Err, e.Column)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// place is a position in a template, held as the text before it, and the function called there.
+type place struct {
+	before   string
+	function string
+}
+
+func (p *place) error(err error) *Error {
+	if p.function != "" {
+		err = fmt.Errorf("%s: %w", p.function, err)
+	}
+	lastLine := p.before[strings.LastIndexByte(p.before, '\n')+1:]
+	return &Error{Line: strings.Count(p.before, "\n") + 1, Column: len([]rune(lastLine)) + 1, Err: err}
+}
+
+// failure carries an error out of nested closures, so that the usual path returns plain values.
+type failure struct{ error }
+
+func (p *place) check(err error) {
+	if err != nil {
+		panic(failure{p.error(err)})
+	}
+}
+
+func (p *place) fail(format string, args ...any) { p.check(fmt.Errorf(format, args...)) }
+
+// catch lets any other panic, such as a Checkpoint's, pass on.
+func catch(err *error) {
+	switch caught := recover().(type) {
+	case nil:
+	case failure:
+		*err = caught.error
+	default:
+		panic(caught)
+	}
 }
