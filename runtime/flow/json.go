@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	jsonStart     = regexp.MustCompile(`^\s*\{\s*"`)
+	jsonStart     = regexp.MustCompile(`^\s*(//.*\s*)*\{\s*["/]`)
 	jsonCharacter = regexp.MustCompile(`invalid character '(\\.*?|.)'`)
 )
 
@@ -25,8 +25,11 @@ func parseJSON(text string) (*yaml.Node, *Problem) {
 	place := newCursor(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
 		// The character itself may be part of a secret.
-		return nil, problemAt(place.toOffset(int(syntax.Offset)-1).line, "this is not valid JSON: %s",
-			jsonCharacter.ReplaceAllString(syntax.Error(), "unexpected character"))
+		message := jsonCharacter.ReplaceAllString(syntax.Error(), "unexpected character")
+		if rest := text[place.toOffset(int(syntax.Offset)-1).offset:]; strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") {
+			message = "JSON has no comments; use the key comments, or write the flow in YAML"
+		}
+		return nil, problemAt(place.line, "this is not valid JSON: %s", message)
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()

@@ -16,6 +16,8 @@ const (
 	// maxEntries bounds the syntax tree, whose nodes are a hundred times the size
 	// of the shortest text that makes one.
 	maxEntries = 2_500_000
+	// maxMembers bounds components, connections, groups, labels and contexts together.
+	maxMembers = 250_000
 	// Aliases may add freeAliased values, and aliasRatio for each one written out.
 	freeAliased = 100_000
 	aliasRatio  = 20

@@ -37,7 +37,7 @@ var prioritizers = choices[Prioritizer]{
 
 func (s *scope) connect() {
 	for _, spec := range s.spec.connections {
-		if !s.exhausted() {
+		if !s.exhausted {
 			s.link(spec)
 		}
 	}

@@ -57,7 +57,7 @@ func Parse(source []byte) (*Document, Problems) {
 	document.root = r.group(identity{line: tree.Line, name: document.Name, notes: r.notes(found)}, found)
 	r.problems = sorted(r.problems)
 	document.report = r.report
-	if r.exhausted() {
+	if r.exhausted {
 		return nil, r.problems
 	}
 	return document, slices.Clone(r.problems)

@@ -80,14 +80,18 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		{edit("    concurrentTasks", "\tconcurrentTasks"), "line 25: this is not valid YAML: the line is indented with a tab"},
 		{edit("    concurrentTasks", "   concurrentTasks"), "line 25: this is not valid YAML: did not find expected '-' indicator; check the indentation"},
 		{edit("    yieldDuration", "      yieldDuration"), "line 27: this is not valid YAML: mapping values are not allowed"},
-		{edit(`"#{limit}"`, "#{limit}"), "line 61: this is not valid YAML: YAML reads #{…} as a comment"},
-		{edit(`"#{limit}"`, "${size}"), "line 61: this is not valid YAML: inside {…} or […], a value with ${…} must be in quotes"},
+		{edit(`"${fileSize:gt(#{limit})}"`, "#{limit}"), "line 61: this is not valid YAML: YAML reads #{…} as a comment"},
+		{edit(`"${fileSize:gt(#{limit})}"`, "${size}"), "line 61: this is not valid YAML: inside {…} or […], a value with ${…} must be in quotes"},
 		{edit("prices.csv", `"C:\prices.csv"`), "line 12: this is not valid YAML: found unknown escape character; a backslash is special"},
 		{edit("prices.csv", "*.csv"), "line 12: this is not valid YAML: did not find expected alphabetic or numeric character; put the value in quotes"},
 		{edit("prices.csv", "*csv"), "line 12: this is not valid YAML: a value that starts with *"},
 		{source + "---\nname: two\n", "line 66: a second YAML document"},
 		{"{\n\"name\": \"a\",\n\"comments\": \"b\"\n\"groups\": []}", "line 4: this is not valid JSON: unexpected character after object key:value pair"},
 		{"{\n\"name\": \"a\",\n\"groups\": [", "line 3: this is not valid JSON: unexpected end"},
+		{"{\n// note\n\"name\": \"a\"}", "line 2: this is not valid JSON: JSON has no comments"},
+		{edit("name: orders", "name:\u00a0orders"), "line 1: this is not valid YAML: the line has a no-break space"},
+		{edit("type: PutFile", "type:PutFile"), "line 19: this is not valid YAML: a space must follow the colon"},
+		{"```yaml\n" + source + "```\n", "line 1: this is not valid YAML: the line is a Markdown code fence"},
 		{"x-a: &a [*a]", "this alias is inside the value that it refers to"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -120,7 +124,8 @@ func TestLimits(t *testing.T) {
 		{"x-a: [" + strings.Repeat("0,", 3_000_000) + "]", "lines, commas and brackets"},
 		{"x-0: &a0 x\n" + repeat(40, "x-%m: &a%m [*a%n, *a%n, *a%n]\n"), "YAML aliases expand the flow"},
 		{"x-a: &a " + megabyte + "\nx-b: [" + strings.Repeat("*a,", 100) + "]", "YAML aliases expand the flow"},
-		{"parameters: {a: " + megabyte + "}\n" + single("type: Kinds, properties: {text: '"+strings.Repeat("#{a}", 1000)+"'}"), "larger than the limit of 256 MiB"},
+		{"parameters: {a: " + megabyte + "}\n" + single("type: Send, properties: {"+repeat(1000, "a%n: '#{a}',")+"}"), "larger than the limit of 256 MiB"},
+		{`{"labels": [` + strings.Repeat("{},", 250_000) + "{}]}", "more than the limit of 250000 components"},
 		{"groups:\n- name: " + megabyte + "\n  funnels:\n" + repeat(1000, "  - {name: f%n}\n"), "larger than the limit of 256 MiB"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -156,7 +161,7 @@ func TestALargeFlow(t *testing.T) {
 }
 
 func BenchmarkCheck(b *testing.B) {
-	for _, length := range []int{1000, 10_000, 100_000} {
+	for _, length := range []int{500, 5000, 50_000} {
 		source := chain(length)
 		for _, c := range []struct{ name, source string }{{"valid", source}, {"misspelt", misspellTargets(source)}} {
 			b.Run(fmt.Sprint(c.name, "/", length), func(b *testing.B) {

@@ -48,7 +48,7 @@ var levels = choices[hostabi.Level]{
 }
 
 func (p *part) configure() {
-	if p.exhausted() {
+	if p.exhausted {
 		return
 	}
 	p.readGrants()
@@ -65,7 +65,7 @@ func (p *part) configure() {
 // finish runs once the services that the component uses are finished.
 func (p *part) finish() {
 	p.checkServices()
-	if p.checkable && !p.exhausted() {
+	if p.checkable && !p.exhausted {
 		for _, problem := range p.options.Catalog.Check(p.Component) {
 			p.note(p.lineAbout(problem.Message), problem.Warning, p.redact(problem.Message))
 		}

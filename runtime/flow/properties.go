@@ -8,10 +8,6 @@ import (
 	"github.com/weirflow/weir/runtime/expr"
 )
 
-// stepCost is what one property, relationship or context counts toward
-// maxExpandedBytes, so that a large type cannot multiply a large flow unbounded.
-const stepCost = 32
-
 // verdict is a yes or no that an earlier problem can leave open. Nothing is
 // reported on the strength of an open one.
 type verdict int
@@ -201,6 +197,9 @@ func (v *propertyValues) read(given value, declared *hostabi.Property) (Property
 		return property, no
 	}
 	use := usage{label: "property " + quote(declared.Name), expressions: declared.Expressions != "", sensitive: property.Sensitive}
+	if IsSealed(given.text) && !declared.Sensitive && !v.spec.sensitive[given.key] {
+		use.label += " (sealed until it is entered again)"
+	}
 	var ok bool
 	if property.Value, ok = v.compileValue(given, use); !ok {
 		return property, unknown

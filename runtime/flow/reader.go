@@ -64,7 +64,8 @@ type reader struct {
 	report
 	document *Document
 	// ids has the components and groups, which share one set of ids.
-	ids map[string]*identity
+	ids     map[string]*identity
+	members int
 }
 
 func (r *reader) member(key string, line int, node *yaml.Node, comment string) entry {
@@ -222,10 +223,16 @@ func (r *reader) each(e entry, s *shape, read func(line int, found fields)) bool
 		r.reject(e.line, "", `%s must be a list; start each entry with "- "`, e.key)
 		return false
 	}
-	whole := !e.unreadable
-	for _, item := range r.items(e) {
+	whole, items := !e.unreadable, r.items(e)
+	if r.members += len(items); r.members > maxMembers {
+		r.giveUp(e.line, "the flow has more than the limit of %d components, connections, groups and labels", maxMembers)
+	}
+	for _, item := range items {
+		if r.exhausted {
+			return false
+		}
 		item.key = "each entry of " + e.key
-		if found, ok := r.fields(item, s); ok && !r.exhausted() {
+		if found, ok := r.fields(item, s); ok {
 			read(item.line, found)
 		} else {
 			whole = false

@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/weirflow/weir/hostabi/units"
 )
@@ -17,6 +19,10 @@ const (
 	// maxExpandedBytes bounds what a flow grows to once parameters, defaults and
 	// the paths of nested groups are written out.
 	maxExpandedBytes = 256 * units.MiB
+	// stepCost is what one property, relationship or context counts toward that,
+	// so that a large type cannot multiply a large flow without bound.
+	stepCost    = 32
+	problemCost = 256
 	// maxComparisons bounds the search for nearest names, in pairs of letters,
 	// which would otherwise grow with the square of a flow's size. Each search
 	// adds an allowance, so that short ones go on after that is spent.
@@ -32,13 +38,15 @@ const (
 type report struct {
 	problems Problems
 	// broken means that no plan can be made.
-	broken      bool
+	broken bool
+	// exhausted means that a limit was passed, and all work should end.
+	exhausted   bool
 	spent       int
 	comparisons int
 }
 
 func (r *report) add(problem Problem) {
-	if r.spend(problem.Line, len(problem.Component)+len(problem.Message)) {
+	if r.spend(problem.Line, problemCost+len(problem.Component)+len(problem.Message)) {
 		r.problems = append(r.problems, problem)
 	}
 }
@@ -51,19 +59,20 @@ func (r *report) reject(line int, component, format string, values ...any) {
 
 // spend accounts for memory, and reports whether work may go on.
 func (r *report) spend(line, bytes int) bool {
-	if r.exhausted() {
-		return false
+	if r.spent += bytes; r.spent > maxExpandedBytes && !r.exhausted {
+		r.giveUp(line, "with its parameters, defaults, group paths and problems written out, the flow is larger than the limit of %s",
+			units.FormatSize(maxExpandedBytes))
 	}
-	if r.spent += bytes; r.exhausted() {
-		r.broken = true
-		r.problems = append(r.problems, Problem{Line: line, Message: fmt.Sprintf(
-			"with its parameters, defaults and group paths written out, the flow is larger than the limit of %s",
-			units.FormatSize(maxExpandedBytes))})
-	}
-	return !r.exhausted()
+	return !r.exhausted
 }
 
-func (r *report) exhausted() bool { return r.spent > maxExpandedBytes }
+// giveUp records a passed limit as the last problem.
+func (r *report) giveUp(line int, format string, values ...any) {
+	if !r.exhausted {
+		r.problems = append(r.problems, *problemAt(line, format, values...))
+	}
+	r.broken, r.exhausted = true, true
+}
 
 // sorted puts problems in file order, without the repeats that aliases cause.
 func sorted(problems Problems) Problems {
@@ -83,7 +92,7 @@ func (r *report) nearest(text string, candidates []string) string {
 	}
 	text = fold(text)
 	r.comparisons = min(r.comparisons, maxComparisons) - searchAllowance
-	best, bestRank := "", 2*(len(text)/3+2)
+	best, bestRank := "", 2*(utf8.RuneCountInString(text)/3+2)
 	for _, candidate := range candidates {
 		if r.comparisons += (len(text) + 1) * (min(len(candidate), maxQuoted) + 1); r.comparisons > maxComparisons {
 			return ""
@@ -106,12 +115,13 @@ func (r *report) nearest(text string, candidates []string) string {
 // cut short, and strict with names so short that all are alike.
 func distance(text, candidate string) int {
 	edits := levenshtein.ComputeDistance(text, candidate)
+	longer := max(utf8.RuneCountInString(text), utf8.RuneCountInString(candidate))
 	switch {
 	case edits == 2 && sortedLetters(text) == sortedLetters(candidate):
 		return 1
 	case edits > 2 && len(text) >= 4 && strings.HasPrefix(candidate, text):
 		return 2
-	case edits > 0 && 2*edits > max(len(text), len(candidate)):
+	case edits == 1 && longer == 1, edits > 1 && 2*edits >= longer:
 		return maxQuoted
 	}
 	return edits
@@ -164,15 +174,17 @@ func clip(text string) string {
 	return text
 }
 
-// fold drops letter case and the marks between words.
+// fold drops letter case, letter width and the marks between words.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || unicode.IsSpace(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, name)
+	}, norm.NFKC.String(name))
 }
 
 // shortName drops the package from a Java class name.
-func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+func shortName(name string) string {
+	return cmp.Or(name[strings.LastIndexByte(name, '.')+1:], name)
+}

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"sort"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -85,57 +82,3 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
-
-var (
-	yamlError        = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	swallowedBracket = regexp.MustCompile(`[:,\[] *#\{[^}\n]*\}[^"'\n]*[}\]]`)
-	unquotedInBraces = regexp.MustCompile(`[:,\[]\s*[^"'\s][^"':,]*\$\{|[:,\[]\s*\$\{`)
-)
-
-// explainYAML words a syntax error without repeating the file's text, which may
-// be a secret.
-func explainYAML(text string, err error) *Problem {
-	parts := yamlError.FindStringSubmatch(err.Error())
-	reported, _ := strconv.Atoi(parts[1])
-	line, message := failingLine(text, max(reported, 1), err), parts[2]
-	// A comment that swallows a closing bracket shows only on a later line.
-	place := newCursor(text).toPlace(reported, 1)
-	suspect := text[place.offset:newCursor(text).toPlace(line+1, 1).offset]
-	if at := swallowedBracket.FindStringIndex(suspect); at != nil && strings.Contains(message, "did not find expected") {
-		return problemAt(place.toOffset(place.offset+at[0]).line, "this is not valid YAML: %s", commentedParameter)
-	}
-	content := restOfLine(text[newCursor(text).toPlace(line, 1).offset:])
-	indentation := content[:len(content)-len(strings.TrimLeft(content, " \t"))]
-	switch {
-	case strings.HasPrefix(message, "unknown anchor"):
-		message = "a value that starts with * names an anchor, and there is no such anchor; put the value in quotes"
-	case strings.Contains(indentation, "\t"):
-		message = "the line is indented with a tab; YAML needs spaces"
-	case strings.Contains(content, "\u00a0"):
-		message += "; the line has a no-break space where YAML needs a plain one"
-	case strings.Contains(message, "expected ','") && unquotedInBraces.MatchString(content):
-		message = "inside {…} or […], a value with ${…} must be in quotes"
-	case strings.Contains(message, "escape"), strings.Contains(message, "hexdecimal"):
-		message += `; a backslash is special in "…", so use '…' instead`
-	case strings.Contains(message, "mapping values are not allowed"):
-		message += `; check the indentation, and put a value that holds ": " in quotes`
-	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "alphabetic or numeric"):
-		message += "; put the value in quotes"
-	case strings.Contains(message, "expected key"), strings.Contains(message, "expected '-'"):
-		message += "; check the indentation and the quotes"
-	}
-	return problemAt(line, "this is not valid YAML: %s", message)
-}
-
-// failingLine finds the first line by which the text already fails with err.
-// The parser often names only the line where the enclosing block starts.
-func failingLine(text string, reported int, err error) int {
-	if len(text) > units.MiB {
-		return reported // Each probe parses the text again.
-	}
-	last := newCursor(text).toOffset(len(strings.TrimRight(text, lineBreaks))).line
-	return min(last, reported+sort.Search(last-reported, func(i int) bool {
-		_, again := parseYAML(text[:newCursor(text).toPlace(reported+i+1, 1).offset])
-		return again != nil && again.Error() == err.Error()
-	}))
-}

@@ -95,9 +95,9 @@ func (s *subject) admit(line int, p *parameter, use usage) bool {
 		return false
 	}
 	if s.resolve(p); p.failure != "" {
-		if !p.reported && !s.isDisabled() {
-			p.reported = true
-			s.add(Problem{Line: p.line, Message: p.failure})
+		if !p.reported {
+			p.reported = !s.isDisabled()
+			s.add(Problem{Line: p.line, Message: p.failure, Warning: s.isDisabled()})
 		}
 		s.keep(p.line, false, p.failure)
 		return false

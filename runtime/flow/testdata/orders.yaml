@@ -58,7 +58,7 @@ groups:
     processors:
       - name: route
         type: Route
-        properties: {large: "#{limit}"}
+        properties: {large: "${fileSize:gt(#{limit})}"}
     connections:
       - {from: in, to: route}
       - {from: route, relationships: [large, unmatched], to: join}
