@@ -198,7 +198,7 @@ func (s *subject) reportUnknownEnd(reference value) string {
 		s.fail(line, "%s: %s is a group; name one of its ports, as in %s", key, name, quote(reference.text+"/port"))
 	case other != nil && other.node == nil:
 		s.fail(line, "%s: %s is a service, which is used through a property and not connected", key, name)
-	case other != nil && other.scope.parent == s.scope && (other.node.Kind == InputPort || other.node.Kind == OutputPort):
+	case other != nil && other.parent == s.scope && (other.node.Kind == InputPort || other.node.Kind == OutputPort):
 		s.fail(line, "%s: %s is a port of another group; write %s", key, name, quote(other.outerName()))
 		return other.outerName()
 	case other != nil:

@@ -48,7 +48,7 @@ func Parse(source []byte) (*Document, Problems) {
 		return nil, Problems{*problem}
 	}
 	document := &Document{text: text, tree: tree, places: map[*yaml.Node]place{}}
-	r := &reader{document: document, ids: map[string]*identity{}}
+	r := &reader{document: document, ids: map[string]*identity{}, lostValues: findLostValues(text)}
 	found, _ := r.fields(entry{key: "a flow", line: tree.Line, node: tree}, flowShape)
 	document.Name = r.name(found["name"]).text
 	if !r.each(found["parameterContexts"], contextShape, r.context) {

@@ -167,7 +167,7 @@ func BenchmarkCheck(b *testing.B) {
 			b.Run(fmt.Sprint(c.name, "/", length), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					check(c.source)
+					_, _ = check(c.source)
 				}
 			})
 		}

@@ -18,7 +18,7 @@ var mistakes = []struct {
 	{"\nservices:", "\ncontrollerServices:", `did you mean "services"?`, false},
 	{"autoTerminate", "autoTerminat", `line 29: a processor has no key "autoTerminat"; did you mean "autoTerminate"?`, false},
 	{"penaltyDuration", "penalty", `did you mean "penaltyDuration"?`, false},
-	{"  - name: route", "  - nmae: route", `line 59: a processor has no key "nmae"; did you mean "name"?`, false},
+	{"  - name: route", "  - naem: route", `line 59: a processor has no key "naem"; did you mean "name"?`, false},
 	{"{from: join", "{source: join", `did you mean "from"?`, false},
 	{"count: 5,", "bananas: 5,", `back pressure has no key "bananas"; use "count" or "size"`, false},
 	{"type: PutFile", "type: PutFiel", `line 19: save: there is no processor type "PutFiel"; did you mean "PutFile"?`, true},
@@ -28,7 +28,7 @@ var mistakes = []struct {
 	{"type: Send", "type: TLS", "TLS is a controller service; list it under services", true},
 	{"    type: PutFile\n", "", "line 18: save: a processor needs a type", false},
 	{"type: PutFile", "type: PutFile\n    module: gone", `line 20: save: module "gone": it has not been uploaded`, true},
-	{"Directory:", "Directroy:", `line 23: save: PutFile has no property "Directroy"; did you mean "Directory"?`, true},
+	{"Directory:", "Direcotyr:", `line 23: save: PutFile has no property "Direcotyr"; did you mean "Directory"?`, true},
 	{"      Directory: \"#{out}/${path}\"\n", "", `line 18: save: property "Directory" is required`, true},
 	{`"#{out}/${path}"`, `#{out}`, `line 23: Directory: YAML reads #{…} as a comment`, false},
 	{`"#{out}/${path}"`, `in #{out}`, `line 23: Directory: YAML reads #{…} as a comment`, false},
@@ -50,16 +50,18 @@ var mistakes = []struct {
 	{"Lookup: prices", "Lookup: price", `line 38: send: property "Lookup": there is no service "price"; did you mean "prices"?`, true},
 	{"    type: Table\n", "    type: Table\n    enabled: no\n", `warning: send: it cannot run while the service "prices" is disabled`, true},
 	{"File: prices.csv", "Fallback: prices", `line 9: prices: services refer to each other in a cycle: "prices" -> "prices"`, false},
+	{"5 sec", "\n      #{penalty}", "line 26: penaltyDuration: YAML reads #{…} as a comment", false},
+	{" [success]", "\n    - #{done}", "line 30: autoTerminate: YAML reads #{…} as a comment", false},
 	{"Tasks: 4", "Tasks: 0", `line 25: save: concurrentTasks: "0" is not a whole number from 1 to 1000`, true},
 	{"5 sec", "5", `line 26: save: penaltyDuration: "5" is not a time`, true},
 	{"Level: error", "Level: eror", `line 28: save: bulletinLevel: "eror" is not known; did you mean "error"?`, true},
-	{"[success]", "[sucess]", `line 29: save: it has no relationship "sucess"; did you mean "success"?`, true},
+	{"[success]", "[succcess]", `line 29: save: it has no relationship "succcess"; did you mean "success"?`, true},
 	{"[success]", "[done]", `it has no relationship "done"; use "success" or "failure"`, true},
 	{"[success]", "[]", `line 18: save: the relationship "success" is not connected`, true},
 	{"[failure], count", "[falure], count", `line 30: save: it has no relationship "falure"`, true},
 	{"relationships: [failure], count", "count", "line 30: warning: save: retry has no effect", true},
 	{"[large, unmatched]", "[large, unmatched, matched]", `line 64: sort/route: it has the relationship "matched" only if "Routing Strategy" is "Matched"`, true},
-	{"{large:", "{Routing Strategy: Nmae, large:", `"Nmae" is not allowed`, true},
+	{"{large:", "{Routing Strategy: Nope, large:", `"Nope" is not allowed`, true},
 	{"relationships: [large, unmatched], ", "", `line 64: sort/route->join: a connection from a processor needs relationships; use "unmatched" or "large"`, false},
 	{"{from: join,", "{from: join, relationships: [success],", "ports and funnels have no relationships", false},
 	{"0 0 9 ? * MON-FRI", "0 9 * * *", `line 33: send: cron: "0 9 * * *" is not a cron expression: it needs 6 fields`, true},
@@ -124,7 +126,7 @@ func TestEachMistakeGivesOneProblem(t *testing.T) {
 func TestAllProblemsComeAtOnce(t *testing.T) {
 	_, problems := check(strings.NewReplacer(
 		"type: Table", "type: Tabel", "#{out}", "#{otu}", ": replace", ": replce", "concurrentTasks", "concurentTasks",
-		"[success]", "[sucess]", "Lookup: prices", "Lookup: price", "1 hour", "soon", "to: route}", "to: rout}",
+		"[success]", "[succcess]", "Lookup: prices", "Lookup: price", "1 hour", "soon", "to: route}", "to: rout}",
 	).Replace(sample(t)))
 	assertProblems(t, problems, "line 10:", "line 23:", "line 24:", "line 25:", "line 29:", "line 38:", "line 44:", "line 63:")
 }

@@ -66,12 +66,34 @@ type reader struct {
 	// ids has the components and groups, which share one set of ids.
 	ids     map[string]*identity
 	members int
+	// lostValues has the lines whose value, if it seems empty, is a parameter that
+	// YAML took for a comment.
+	lostValues map[int]bool
+}
+
+// findLostValues looks for "#{" after a dash or alone on a line, where the parser
+// does not tie the comment to the value that it stands for.
+func findLostValues(text string) map[int]bool {
+	lines, place := map[int]bool{}, newCursor(text)
+	for {
+		next := strings.Index(text[place.offset:], "#{")
+		if next < 0 {
+			return lines
+		}
+		before := strings.TrimRight(text[:place.toOffset(place.offset+next).offset], " \t")
+		if strings.HasSuffix(before, "-") {
+			lines[place.line] = true
+		} else if strings.HasSuffix(before, "\n") {
+			lines[place.line-1] = true
+		}
+		place.step()
+	}
 }
 
 func (r *reader) member(key string, line int, node *yaml.Node, comment string) entry {
 	e := entry{key: key, line: line}
 	isPlain := node.Kind == yaml.ScalarNode && node.Style == 0
-	if isPlain && strings.HasPrefix(comment+node.LineComment, "#{") {
+	if isPlain && strings.HasPrefix(comment+node.LineComment, "#{") || isNull(node) && r.lostValues[line] {
 		return r.unreadable(e, commentedParameter)
 	}
 	if node.Kind == yaml.AliasNode {
@@ -208,11 +230,12 @@ func (r *reader) value(e entry) value {
 
 func (r *reader) values(e entry) []value {
 	var values []value
-	if e.unreadable {
-		values = append(values, r.value(e))
-	}
+	before := len(r.problems)
 	for _, item := range r.items(e) {
 		values = append(values, r.value(item))
+	}
+	if e.unreadable || len(r.problems) > before {
+		values = append(values, value{key: e.key, line: e.line, unreadable: true})
 	}
 	return values
 }

@@ -85,9 +85,10 @@ func (p *part) reportUnknownRelationship(name value) *relationship {
 func (p *part) checkWiring() {
 	// A port is fed in one group and drained in another.
 	upstream, downstream := p.scope, p.scope
-	if p.node.Kind == InputPort {
+	switch p.node.Kind {
+	case InputPort:
 		upstream = p.parent
-	} else if p.node.Kind == OutputPort {
+	case OutputPort:
 		downstream = p.parent
 	}
 	if upstream != nil {
