@@ -117,6 +117,14 @@ func (a *Access) locate(path string) (real, boundary string, err error) {
 }
 
 func (a *Access) openWithin(path, boundary, real string) (*Directory, error) {
+	// Opening a named pipe as a root would wait for a writer.
+	info, err := os.Stat(real)
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	if !info.IsDir() {
+		return nil, FileError(path, syscall.ENOTDIR)
+	}
 	outer, err := os.OpenRoot(boundary)
 	if err != nil {
 		return nil, FileError(path, err)

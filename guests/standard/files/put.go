@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -25,9 +26,6 @@ const (
 	// exportBatch is the most files that files.export takes at once.
 	exportBatch = 64
 )
-
-// metadata is in the order in which files.export takes it.
-var metadata = [...]string{permissions, lastModified, owner, group}
 
 func putFile() sdk.Processor {
 	return sdk.Processor{Start: startPutter, Validate: validatePutter, Descriptor: sdk.Descriptor{
@@ -60,12 +58,12 @@ func putFile() sdk.Processor {
 	}}
 }
 
-// validatePutter checks what has a value even without a FlowFile.
+// validatePutter only warns, since a FlowFile's attributes may complete a value.
 func validatePutter(c sdk.Context) error {
-	mode, modified := strings.TrimSpace(c.Property(permissions).Text), strings.TrimSpace(c.Property(lastModified).Text)
-	_, modeErr := sdk.Call("files.check", sdk.Arguments().Text(mode).Text(""))
-	_, timeErr := sdk.Call("files.check", sdk.Arguments().Text("").Text(modified))
-	return errors.Join(kit.About(permissions, modeErr), kit.About(lastModified, timeErr))
+	const caveat = "warning: unless attributes complete it, "
+	_, modeErr := kit.ParsePermissions(c.Property(permissions).Text)
+	_, timeErr := kit.ParseFileTime(c.Property(lastModified).Text)
+	return errors.Join(kit.About(caveat+permissions, modeErr), kit.About(caveat+lastModified, timeErr))
 }
 
 type putter struct {
@@ -102,23 +100,25 @@ func (p *putter) trigger(s sdk.Session) error {
 
 // prepare builds the request for one FlowFile.
 func (p *putter) prepare(file sdk.FlowFile) error {
-	directory, name := file.Property(outputDirectory), file.Attribute("filename")
-	if directory.Err != nil {
-		return directory.Err
+	var problem error
+	evaluate := func(property string) string {
+		value := file.Property(property)
+		problem = cmp.Or(problem, value.Err)
+		return value.Text
 	}
-	if directory.Text == "" {
+	directory, name := evaluate(outputDirectory), file.Attribute("filename")
+	mode, modeErr := kit.ParsePermissions(evaluate(permissions))
+	modified, timeErr := kit.ParseFileTime(evaluate(lastModified))
+	p.request = p.request[:0].Int(int64(file)).Text(directory).Text(name).Text(file.Attribute("uuid")).
+		Bool(p.conflict == conflictReplace).Bool(p.create).
+		Int(mode).Int(modified).Text(strings.TrimSpace(evaluate(owner))).Text(strings.TrimSpace(evaluate(group)))
+	if err := cmp.Or(problem, kit.About(permissions, modeErr), kit.About(lastModified, timeErr)); err != nil {
+		return err
+	}
+	if directory == "" {
 		return errors.New(outputDirectory + " is empty for this FlowFile")
 	}
-	p.request = p.request[:0].Int(int64(file)).Text(directory.Text).Text(name).Text(file.Attribute("uuid")).
-		Bool(p.conflict == conflictReplace).Bool(p.create)
-	for _, property := range metadata {
-		value := file.Property(property)
-		if value.Err != nil {
-			return value.Err
-		}
-		p.request = p.request.Text(strings.TrimSpace(value.Text))
-	}
-	return p.checkRoom(directory.Text, name)
+	return p.checkRoom(directory, name)
 }
 
 func (p *putter) checkRoom(directory, name string) error {

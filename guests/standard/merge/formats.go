@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"math"
@@ -73,15 +74,17 @@ func (a archiver) write(_ sdk.Session, bundle sdk.FlowFile, entries []entry) err
 		if a.paths {
 			name = strings.TrimPrefix(path.Join(next.file.Attribute("path"), name), "/")
 		}
-		modified := next.file.Property(tarModifiedTime)
-		if modified.Err != nil {
-			return modified.Err
-		}
 		var permissions string
 		if a.format == "tar" {
 			permissions = next.file.Attribute("tar.permissions")
 		}
-		arguments = arguments.Int(int64(next.file)).Text(name).Text(permissions).Text(modified.Text)
+		mode, modeErr := kit.ParsePermissions(permissions)
+		value := next.file.Property(tarModifiedTime)
+		modified, timeErr := kit.ParseFileTime(value.Text)
+		if err := cmp.Or(value.Err, kit.About(tarModifiedTime, timeErr), kit.About("tar.permissions", modeErr)); err != nil {
+			return err
+		}
+		arguments = arguments.Int(int64(next.file)).Text(name).Int(mode).Int(modified)
 	}
 	_, err := sdk.Call("archive.write", arguments)
 	return err

@@ -68,7 +68,7 @@ func (p *piece) add(length, ending int64) {
 // in an instance's memory.
 type plan struct {
 	encoded []byte
-	// count is the number of pieces that become FlowFiles.
+	// count is the number of pieces that are not empty once trimmed.
 	count int64
 }
 
@@ -77,11 +77,11 @@ const maxPlanBytes = 20 * units.MiB
 func (p *plan) reset() { p.encoded, p.count = p.encoded[:0], 0 }
 
 // add reports false when the plan is full.
-func (p *plan) add(next piece, counted bool) bool {
+func (p *plan) add(next piece) bool {
 	p.encoded = binary.AppendUvarint(p.encoded, uint64(next.length))
 	p.encoded = binary.AppendUvarint(p.encoded, uint64(next.length-next.trimmed))
 	p.encoded = binary.AppendUvarint(p.encoded, uint64(next.lines))
-	if counted {
+	if next.trimmed > 0 {
 		p.count++
 	}
 	return len(p.encoded) <= maxPlanBytes

@@ -113,11 +113,19 @@ func (t *splitter) split(_ sdk.Session, file sdk.FlowFile) (string, error) {
 
 	// What all pieces share is set once, on the FlowFile that they are cut from.
 	file.SetAttribute(kit.FragmentIdentifier, kit.NewUUID())
+	headerOnly := t.plan.count == 0 && header.length > 0
+	if headerOnly {
+		t.plan.count = 1
+	}
 	kit.SetNumber(file, kit.FragmentCount, t.plan.count)
 	earlier, wasSet := file.AttributeBytes(kit.OriginalFilename)
 	earlierName := string(earlier)
 	file.SetAttribute(kit.OriginalFilename, file.Attribute("filename"))
-	t.emit(file, header)
+	if headerOnly {
+		send(file.Slice(0, t.kept(header)), 1, 0, t.kept(header))
+	} else {
+		t.emit(file, header)
+	}
 	if wasSet {
 		file.SetAttribute(kit.OriginalFilename, earlierName)
 	} else {
@@ -174,17 +182,20 @@ func (t *splitter) planPieces(lines *lineReader, header piece) error {
 		if next.length == 0 {
 			break
 		}
-		if !t.trim {
-			next.trimmed = next.length
-		}
-		if !t.plan.add(next, next.trimmed > 0 || header.length > 0) {
+		next.trimmed = t.kept(next)
+		if !t.plan.add(next) {
 			return errors.New("the content makes too many pieces; split it in two steps, the first with more lines to a piece")
 		}
 	}
-	if t.plan.count == 0 && header.length > 0 {
-		t.plan.add(piece{}, true)
-	}
 	return lines.err
+}
+
+// kept is how much of a piece goes out.
+func (t *splitter) kept(p piece) int64 {
+	if t.trim {
+		return p.trimmed
+	}
+	return p.length
 }
 
 func (t *splitter) emit(file sdk.FlowFile, header piece) {
@@ -195,25 +206,27 @@ func (t *splitter) emit(file sdk.FlowFile, header piece) {
 			part sdk.FlowFile
 		)
 		next, rest = decodePiece(rest)
-		start, size := offset, header.length+next.trimmed
+		start := offset
 		offset += next.length
 		switch {
-		case size == 0:
+		case next.trimmed == 0:
 			continue
 		case header.length == 0:
-			part = file.Slice(start, size)
-		case next.trimmed == 0 && t.trim:
-			size = header.trimmed
-			part = file.Slice(0, size)
+			part = file.Slice(start, next.trimmed)
 		default:
-			part = file.Slice(0, 0)
+			part = file.Child()
 			part.Append(file, 0, header.length)
 			part.Append(file, start, next.trimmed)
 		}
 		index++
-		kit.SetNumber(part, textLineCount, next.lines)
-		kit.SetNumber(part, fragmentSize, size)
-		kit.SetNumber(part, kit.FragmentIndex, index)
-		part.Transfer(splits)
+		send(part, index, next.lines, header.length+next.trimmed)
 	}
+}
+
+// send sets what varies least first, so that neighbours share the most attributes.
+func send(part sdk.FlowFile, index, lines, size int64) {
+	kit.SetNumber(part, textLineCount, lines)
+	kit.SetNumber(part, fragmentSize, size)
+	kit.SetNumber(part, kit.FragmentIndex, index)
+	part.Transfer(splits)
 }

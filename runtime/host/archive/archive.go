@@ -4,7 +4,6 @@ package archive
 import (
 	"archive/tar"
 	"archive/zip"
-	"cmp"
 	"io"
 	"io/fs"
 	"strings"
@@ -25,6 +24,9 @@ func Operations(clock clockwork.Clock) host.Operations {
 		},
 	}
 }
+
+// unset asks for the default mode or time.
+const unset = -1
 
 type entry struct {
 	name     string
@@ -75,16 +77,17 @@ func write(call host.Call, arguments *hostabi.FieldReader, now time.Time) error 
 
 func readEntry(arguments *hostabi.FieldReader, now time.Time) (hostabi.Handle, entry, error) {
 	source, name := arguments.Handle(), arguments.Text()
-	mode, modeErr := host.ParsePermissions(cmp.Or(arguments.Text(), "644"))
-	modified, timeErr := host.ParseFileTime(arguments.Text())
-	if modified.IsZero() {
-		modified = now
+	next := entry{name: name, mode: 0o644, modified: now}
+	if mode := arguments.Int(); mode != unset {
+		next.mode = fs.FileMode(mode) & fs.ModePerm
 	}
-	var nameErr error
-	if !isLocal(name) {
-		nameErr = host.Errorf(hostabi.Invalid, "the entry name %q would lead out of the directory it is unpacked in", name)
+	if millis := arguments.Int(); millis != unset {
+		next.modified = time.UnixMilli(millis)
 	}
-	return source, entry{name: name, mode: mode, modified: modified}, cmp.Or(arguments.Err(), nameErr, modeErr, timeErr)
+	if arguments.Err() == nil && !isLocal(name) {
+		return 0, next, host.Errorf(hostabi.Invalid, "the entry name %q would lead out of the directory it is unpacked in", name)
+	}
+	return source, next, arguments.Err()
 }
 
 // isLocal also reads a backslash as a separator, as Windows will.

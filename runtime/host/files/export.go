@@ -32,12 +32,11 @@ func isTemporary(name string) bool { return strings.HasPrefix(name, temporaryPre
 
 // delivery is one file of an export: what was asked for, and how far it got.
 type delivery struct {
-	source                hostabi.Handle
-	directory, name       string
-	token                 string
-	replace, makeParents  bool
-	permissions, modified string
-	owner, group          string
+	source               hostabi.Handle
+	directory, name      string
+	token                string
+	replace, makeParents bool
+	settings
 
 	target    entry
 	temporary string
@@ -50,7 +49,7 @@ func readDelivery(encoded []byte) (*delivery, error) {
 	d := &delivery{
 		source: f.Handle(), directory: f.Text(), name: f.Text(), token: f.Text(),
 		replace: f.Bool(), makeParents: f.Bool(),
-		permissions: f.Text(), modified: f.Text(), owner: f.Text(), group: f.Text(),
+		settings: settings{mode: f.Int(), modified: f.Int(), owner: f.Text(), group: f.Text()},
 	}
 	return d, f.Err()
 }
@@ -118,11 +117,10 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 	if !isBelow(d.name) || strings.ContainsAny(d.name, "/\x00") || isTemporary(d.name) {
 		return host.Errorf(hostabi.Invalid, "%q is not a plain file name", d.name)
 	}
-	settings, err := d.settings(e.call.Component().Access().Policy)
-	if err != nil {
+	if err := d.allowedBy(e.call.Component().Access().Policy); err != nil {
 		return err
 	}
-	directory, err := e.open(d, settings)
+	directory, err := e.open(d)
 	if err != nil {
 		return err
 	}
@@ -138,21 +136,21 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 			return fs.ErrExist
 		}
 	}
-	if err := d.createTemporary(settings); err != nil {
+	if err := d.createTemporary(); err != nil {
 		return err
 	}
 	if err := copyContent(ctx, d.staged, e.call.Content(d.source)); err != nil {
 		return err
 	}
-	return settings.apply(d)
+	return d.applySettings()
 }
 
-func (e exporter) open(d *delivery, settings settings) (directory *host.Directory, err error) {
+func (e exporter) open(d *delivery) (directory *host.Directory, err error) {
 	if directory = e.directories[d.directory]; directory != nil {
 		return directory, nil
 	}
 	if access := e.call.Component().Access(); d.makeParents {
-		directory, err = access.MakeDirectory(d.directory, settings.directoryMode())
+		directory, err = access.MakeDirectory(d.directory, d.directoryMode())
 	} else {
 		directory, err = access.OpenDirectory(d.directory)
 	}
@@ -184,11 +182,11 @@ func (e exporter) isRepeat(ctx context.Context, d *delivery) bool {
 
 // createTemporary derives the name from the token, so that a second attempt
 // clears away what a crash left of the first.
-func (d *delivery) createTemporary(settings settings) (err error) {
+func (d *delivery) createTemporary() (err error) {
 	digest := sha256.Sum256([]byte(cmp.Or(d.token, rand.Text()) + "/" + d.name))
 	name := temporaryPrefix + hex.EncodeToString(digest[:12])
 	create := func() (*os.File, error) {
-		return d.target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, settings.mode|0o600)
+		return d.target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, d.fileMode()|0o600)
 	}
 	if d.staged, err = create(); errors.Is(err, fs.ErrExist) && d.target.Remove(name) == nil {
 		d.staged, err = create()

@@ -26,7 +26,6 @@ func Operations(clock clockwork.Clock) host.Operations {
 		"files.identity": identity,
 		"files.import":   importFile,
 		"files.export":   export,
-		"files.check":    check,
 		"files.remove":   remove,
 	}
 }

@@ -21,12 +21,13 @@ import (
 )
 
 const (
-	// pageEntries bounds a listing's memory. A larger directory is read again
-	// for each page.
-	pageEntries = 50_000
 	maxAnswered = 1000
 	maxDepth    = 100
 )
+
+// pageEntries bounds a listing's memory. A larger directory is read again for
+// each page. Tests lower it.
+var pageEntries = 50_000
 
 // query says which files a scan wants. A maximum below zero is none.
 type query struct {
@@ -274,8 +275,6 @@ func (w *walk) trim() {
 	if len(w.page) > pageEntries {
 		w.page = w.page[:pageEntries]
 		w.resumeAfter = new(w.page[pageEntries-1])
-	} else if w.resumeAfter != nil {
-		w.resumeAfter = new(w.page[len(w.page)-1])
 	}
 }
 

@@ -9,47 +9,50 @@ import (
 	"github.com/weirflow/weir/runtime/host"
 )
 
-// settings are a delivery's permissions, owner and time, parsed.
+// unset leaves a setting as the system would have it, as it does for chown.
+const unset = -1
+
+// settings are what an exported file is given besides its content.
 type settings struct {
-	mode     fs.FileMode
-	uid, gid int
-	modified time.Time
+	mode int64
+	// modified is in Unix milliseconds.
+	modified     int64
+	owner, group string
 }
 
-func (d *delivery) settings(policy host.Policy) (s settings, err error) {
-	if (d.owner != "" || d.group != "") && !policy.Operator {
-		return s, host.Errorf(hostabi.Denied, "a tenant may not set a file's owner or group")
+// fileMode is what the file is created with, before the umask.
+func (s settings) fileMode() fs.FileMode {
+	if s.mode == unset {
+		return 0o666
 	}
-	var problems [4]error
-	s.mode, problems[0] = host.ParsePermissions(cmp.Or(d.permissions, "666"))
-	s.modified, problems[1] = host.ParseFileTime(d.modified)
-	s.uid, problems[2] = users.idOf(d.owner)
-	s.gid, problems[3] = groups.idOf(d.group)
-	return s, cmp.Or(problems[:]...)
+	return fs.FileMode(s.mode) & fs.ModePerm
 }
 
 // directoryMode lets in whoever may read or write the files.
 func (s settings) directoryMode() fs.FileMode {
-	return s.mode | s.mode&0o044>>2 | s.mode&0o022>>1 | 0o700
+	mode := s.fileMode()
+	return mode | mode&0o044>>2 | mode&0o022>>1 | 0o700
 }
 
-func (s settings) apply(d *delivery) error {
-	var problems [3]error
-	if !s.modified.IsZero() {
-		problems[0] = d.target.Chtimes(d.temporary, time.Time{}, s.modified)
+func (s settings) allowedBy(policy host.Policy) error {
+	if (s.owner != "" || s.group != "") && !policy.Operator {
+		return host.Errorf(hostabi.Denied, "a tenant may not set a file's owner or group")
 	}
-	if d.permissions != "" {
-		problems[1] = d.staged.Chmod(s.mode)
-	}
-	if s.uid >= 0 || s.gid >= 0 {
-		problems[2] = d.staged.Chown(s.uid, s.gid)
-	}
-	return cmp.Or(problems[:]...)
+	return nil
 }
 
-// check lets a guest validate an export's settings before it has a file.
-func check(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
-	d := delivery{permissions: arguments.Text(), modified: arguments.Text()}
-	_, err := d.settings(host.Policy{})
-	return answer, cmp.Or(arguments.Err(), err)
+func (d *delivery) applySettings() error {
+	uid, userErr := users.idOf(d.owner)
+	gid, groupErr := groups.idOf(d.group)
+	err := cmp.Or(userErr, groupErr)
+	if err == nil && d.modified != unset {
+		err = d.target.Chtimes(d.temporary, time.Time{}, time.UnixMilli(d.modified))
+	}
+	if err == nil && d.mode != unset {
+		err = d.staged.Chmod(d.fileMode())
+	}
+	if err == nil && (uid != unset || gid != unset) {
+		err = d.staged.Chown(uid, gid)
+	}
+	return err
 }

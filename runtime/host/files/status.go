@@ -90,10 +90,10 @@ func (a *accounts) nameOf(id uint32) string {
 	return name
 }
 
-// idOf takes a name or a number. For "" it gives -1, which chown leaves alone.
+// idOf takes a name or a number. For "" it gives unset.
 func (a *accounts) idOf(name string) (int, error) {
 	if name == "" {
-		return -1, nil
+		return unset, nil
 	}
 	for _, text := range []string{a.byName(name), name} {
 		if id, err := strconv.Atoi(text); err == nil && id >= 0 {

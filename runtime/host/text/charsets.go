@@ -2,10 +2,9 @@ package text
 
 import (
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
 )
 
@@ -34,11 +33,9 @@ func convert(
 	if len(input) > maxConvertedBytes {
 		return nil, host.Errorf(hostabi.Limit, "one call may convert at most %d bytes", maxConvertedBytes)
 	}
-	charset, err := ianaindex.IANA.Encoding(name)
-	if err != nil || charset == nil {
-		if charset, err = htmlindex.Get(name); err != nil {
-			return nil, host.Errorf(hostabi.Invalid, "%q is not a known character set", name)
-		}
+	charset, known := flow.FindCharset(name)
+	if !known {
+		return nil, host.Errorf(hostabi.Invalid, "%q is not a known character set", name)
 	}
 	output, err := run(charset, input)
 	if err != nil {
