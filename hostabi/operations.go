@@ -3,6 +3,7 @@ package hostabi
 // The operations of [Host.Call] that concern the component itself. Each
 // comment gives the arguments, then the answer.
 const (
+	OpID                = "context.id"        // -> the component's ID
 	OpDynamicProperties = "context.dynamic"   // -> name…
 	OpConnected         = "context.connected" // relationship -> bool
 	OpDraining          = "context.draining"  // -> bool

@@ -100,7 +100,7 @@ type ServiceState string
 // The states of a service.
 const (
 	ServiceDisabled ServiceState = "disabled"
-	ServiceEnabling ServiceState = "enabling" // it failed and will be tried again
+	ServiceEnabling ServiceState = "enabling" // it failed and will be tried again, or waits for another
 	ServiceEnabled  ServiceState = "enabled"
 	ServiceInvalid  ServiceState = "invalid"
 )

@@ -45,7 +45,7 @@ func (p *pending) touch(t *Tenant) *eventBlock {
 }
 
 func (p *pending) include(t *Txn) {
-	size := len(t.events.encoded) + (len(t.blobs)+len(t.references.others))*64
+	size := len(t.events.encoded) + t.stateBytes + (len(t.blobs)+len(t.references.others))*64
 	if t.references.change != 0 {
 		p.references[t.references.blob] += t.references.change
 	}
@@ -60,9 +60,6 @@ func (p *pending) include(t *Txn) {
 		p.published = append(p.published, t.order)
 	}
 	maps.Copy(p.state, t.state)
-	for stateKey, value := range t.state {
-		size += len(stateKey) + len(value)
-	}
 	if len(t.events.encoded) > 0 {
 		p.touch(t.tenant).include(t)
 	}
@@ -103,6 +100,12 @@ func signal(wanted chan struct{}) {
 	default:
 	}
 }
+
+// Moment numbers the flushes. Zero is before the store was opened.
+type Moment uint64
+
+// Durable reports whether what was committed at a moment is on disk.
+func (s *Store) Durable(at Moment) bool { return uint64(at) <= s.flushed.Load() }
 
 // Freeze runs look between two commits, so that the Stats of several queues agree.
 func (s *Store) Freeze(look func()) {
@@ -165,6 +168,7 @@ func (s *Store) flush() error {
 		deleted[i] = q.cut(batch)
 	}
 	s.pending, s.flushing, s.dirtyBytes = newPending(), work, 0
+	s.cuts++
 	s.flushTimer.Stop()
 	s.drained.Broadcast()
 	s.mu.Unlock()
@@ -187,6 +191,7 @@ func (s *Store) flush() error {
 	}
 	s.mu.Lock()
 	s.flushing = nil
+	s.flushed.Add(1)
 	s.mu.Unlock()
 	close(work.done)
 	return nil

@@ -139,7 +139,7 @@ func (l *lane) read(from string) (pages []*page, next string, err error) {
 			continue
 		}
 		last = q.newPage(l.id, strings.Clone(pageKey), slices.Clone(it.Value()))
-		last.written = true
+		last.written, last.committed = true, q.lastSpill
 		budget -= int64(last.size)
 		pages = append(pages, last)
 	}

@@ -24,6 +24,8 @@ type page struct {
 	// data is nil while it is only on disk.
 	data []byte
 	size int
+	// committed is no earlier than the commit that published the page.
+	committed Moment
 	// live counts the records not removed, and free those of them not claimed.
 	count, live, free int
 	removed           bitmap

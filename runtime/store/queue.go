@@ -28,6 +28,8 @@ type Queue struct {
 	deleted bool
 	// hidden has the orders of transactions that have spilled pages here.
 	hidden map[uint64]bool
+	// lastSpill is when the latest of them was committed.
+	lastSpill Moment
 	// flushing is true while pages marked as written are not yet readable.
 	flushing  bool
 	changed   []*page
@@ -60,8 +62,14 @@ type Claim struct {
 // Size is that of the record's content.
 func (c Claim) Size() int64 { return c.size }
 
+// Committed is no earlier than the moment at which the record was committed.
+func (c Claim) Committed() Moment { return c.page.committed }
+
 // Queue is the one that holds the record.
 func (c Claim) Queue() *Queue { return c.page.queue }
+
+// Flow is the name of the queue's flow.
+func (q *Queue) Flow() string { return q.flow }
 
 // Name is the ID of the queue's connection.
 func (q *Queue) Name() string { return q.name }
@@ -166,6 +174,7 @@ func (q *Queue) newPage(lane Lane, pageKey string, data []byte) *page {
 // The methods below run under both the store's lock and the queue's.
 
 func (q *Queue) publish(p *page) {
+	p.committed = q.store.cuts + 1
 	q.lanes[p.lane].admit(p)
 	q.noteChange(p)
 	q.store.dirtyBytes += p.footprint()

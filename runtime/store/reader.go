@@ -28,9 +28,6 @@ type Reader struct {
 // NewReader makes a Reader.
 func (s *Store) NewReader() *Reader { return &Reader{store: s} }
 
-// Release frees the kept chunk. The Reader stays usable.
-func (r *Reader) Release() { r.blob, r.chunk = 0, nil }
-
 // ReadAt fills into from offset, and is short only at the end of the content.
 func (r *Reader) ReadAt(c *Content, into []byte, offset int64) (int, error) {
 	length := max(0, min(int64(len(into)), c.size-offset))

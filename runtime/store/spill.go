@@ -60,6 +60,7 @@ func (t *Txn) publishSpilled() {
 		q := in.queue
 		q.mu.Lock()
 		delete(q.hidden, t.order)
+		q.lastSpill = t.store.cuts + 1
 		q.lanes[in.lane].add(sum.Count, sum.Bytes)
 		q.lanes[in.lane].markCold(sum.first)
 		q.stored, q.oldest = q.stored+sum.stored, min(q.oldest, sum.oldest)

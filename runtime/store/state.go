@@ -48,7 +48,7 @@ func (s *Store) unflushedState(stored key) ([]byte, bool) {
 
 // SetState stores a copy of a value. It fails with ErrFull when there is no room.
 func (t *Txn) SetState(name string, value []byte) error {
-	if err := t.tenant.check(int64(len(name)+len(value)), fullShare); err != nil {
+	if err := t.tenant.check(int64(t.stateBytes+len(name)+len(value)), overdraftShare); err != nil {
 		return err
 	}
 	t.changeState(name, append([]byte{}, value...))
@@ -62,8 +62,16 @@ func (t *Txn) changeState(name string, value []byte) {
 	if t.state == nil {
 		t.state = map[string][]byte{}
 	}
-	t.state[string(t.stateKey(name))] = value
+	stored := string(t.stateKey(name))
+	old, changed := t.state[stored]
+	if !changed {
+		t.stateBytes += len(stored) + 64
+	}
+	t.state[stored], t.stateBytes = value, t.stateBytes+len(value)-len(old)
 }
+
+// StateBytes is the memory that the transaction's changes to state take.
+func (t *Txn) StateBytes() int { return t.stateBytes }
 
 // ListState returns entries in order from a key on. It may stop short of most,
 // but is empty only at the end.

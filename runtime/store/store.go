@@ -75,8 +75,11 @@ type Store struct {
 	drained           sync.Cond
 	pending, flushing *pending
 	dirtyBytes        int64
-	tenants           map[string]*Tenant
-	queueCount        int64
+	// cuts counts the flushes that have begun, and flushed those that have ended.
+	cuts       Moment
+	flushed    atomic.Uint64
+	tenants    map[string]*Tenant
+	queueCount int64
 
 	background context.Context
 	closing    <-chan struct{}

@@ -29,6 +29,7 @@ type Txn struct {
 	references references
 	blobs      []*newBlob
 	state      map[string][]byte
+	stateBytes int
 	events     eventLog
 
 	nextID, idsLeft, idBlock uint64
@@ -238,7 +239,7 @@ func (t *Txn) abandonTables() {
 func (t *Txn) reset() {
 	t.order, t.parts, t.idsLeft, t.idBlock = 0, 0, 0, 0
 	t.finished, t.removed, t.blobs = recycle(t.finished), recycle(t.removed), recycle(t.blobs)
-	t.spilled, t.state, t.references = nil, nil, references{}
+	t.spilled, t.state, t.stateBytes, t.references = nil, nil, 0, references{}
 	t.events.reset()
 }
 

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"io"
+	"sync"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/sandbox"
+)
+
+// component is a processor or a service between a start and a stop. It
+// implements [host.Component].
+type component struct {
+	*environment
+	plan    *flow.Component
+	journal *journal
+	// guest is nil for ports, funnels and native services.
+	guest      *sandbox.Component
+	access     host.Access
+	properties map[string]*flow.Property
+	// services has the enabled services that properties refer to.
+	services map[string]*enabledService
+	wake     func()
+
+	mu        sync.Mutex
+	resources map[any]io.Closer
+}
+
+func newComponent(env *environment, plan *flow.Component, module *sandbox.Module, journal *journal) *component {
+	c := &component{
+		environment: env, plan: plan, journal: journal, wake: func() {},
+		access:     host.Access{Policy: *env.policy.Load(), Grants: plan.Grants},
+		properties: make(map[string]*flow.Property, len(plan.Properties)),
+		services:   map[string]*enabledService{}, resources: map[any]io.Closer{},
+	}
+	for i := range plan.Properties {
+		c.properties[plan.Properties[i].Name] = &plan.Properties[i]
+	}
+	if module != nil {
+		c.guest = module.NewComponent(env.account, plan.Type.Index)
+	}
+	return c
+}
+
+func (c *component) Access() *host.Access { return &c.access }
+
+func (c *component) Wake() { c.wake() }
+
+func (c *component) Resource(key any, open func() (io.Closer, error)) (io.Closer, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if resource := c.resources[key]; resource != nil {
+		return resource, nil
+	}
+	resource, err := open()
+	if err == nil {
+		c.resources[key] = resource
+	}
+	return resource, err
+}
+
+func (c *component) Service(property string) (any, error) {
+	service, err := c.service(property)
+	if service == nil {
+		return nil, err
+	}
+	if service.native == nil {
+		return nil, host.Errorf(hostabi.Invalid, "property %q must name a service that is built into the host", property)
+	}
+	return service.native, nil
+}
+
+// service returns nil if the property is unset.
+func (c *component) service(property string) (*enabledService, error) {
+	service := c.services[property]
+	if service == nil && c.properties[property] != nil {
+		return nil, host.Errorf(hostabi.Invalid, "property %q does not name an enabled service", property)
+	}
+	return service, nil
+}
+
+// close follows the end of the component's calls.
+func (c *component) close() {
+	if c.guest != nil {
+		c.guest.Close()
+	}
+	for _, resource := range c.resources {
+		if err := resource.Close(); err != nil {
+			c.journal.logf(hostabi.LevelWarn, "while stopping: %v", err)
+		}
+	}
+}

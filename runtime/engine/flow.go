@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// A stop lets running triggers go on for this long before it rolls them back.
+const (
+	stopGrace     = 500 * time.Millisecond
+	shutdownGrace = 3 * time.Second
+)
+
+// Flow is a deployed flow. Its methods are safe for concurrent use.
+type Flow struct {
+	tenant *Tenant
+	name   string
+	store  *store.Store
+	clock  clockwork.Clock
+	logger *slog.Logger
+	graph  atomic.Pointer[graph]
+	wishes atomic.Pointer[wishes]
+
+	// control is held while anything starts or stops. It is taken before edits.
+	control sync.Mutex
+	// edits is held to change the graph, and shared by callers that move
+	// FlowFiles. Closed is written under both.
+	edits  sync.RWMutex
+	closed bool
+
+	leases      leases
+	idempotency idempotency
+
+	// untilIdle changes how sources are scheduled.
+	untilIdle atomic.Bool
+	// activity counts triggers and other changes, and progress those that moved
+	// FlowFiles. Changed is signalled after each.
+	activity, progress atomic.Int64
+	changed            chan struct{}
+}
+
+func (t *Tenant) newFlow(name string) *Flow {
+	f := &Flow{
+		tenant: t, name: name, store: t.config.Store, clock: t.config.Clock,
+		logger: t.config.Logger.With("tenant", t.name, "flow", name), changed: make(chan struct{}, 1),
+	}
+	f.graph.Store(&graph{plan: &flow.Plan{}})
+	f.wishes.Store(&wishes{})
+	return f
+}
+
+func (f *Flow) noteActivity() {
+	f.activity.Add(1)
+	if f.untilIdle.Load() {
+		signal(f.changed)
+	}
+}
+
+// close stops everything and releases the modules. The queues stay.
+func (f *Flow) close(grace time.Duration) {
+	f.control.Lock()
+	defer f.control.Unlock()
+	if f.closed {
+		return
+	}
+	g := f.graph.Load()
+	f.halt(g.nodes, g.services, grace)
+	f.edits.Lock()
+	f.closed = true
+	f.edits.Unlock()
+	f.leases.revoke(func(*Lease) bool { return true })
+	f.idempotency.pruning.Wait()
+	g.retire()
+	for _, n := range g.nodes {
+		n.wake() // whoever waits for a lease
+	}
+	signal(f.changed)
+}
+
+// restart makes every component start afresh.
+func (f *Flow) restart() {
+	f.control.Lock()
+	defer f.control.Unlock()
+	g := f.graph.Load()
+	f.halt(g.nodes, g.services, stopGrace)
+	f.reconcile()
+}
+
+// State returns what a processor has stored.
+func (f *Flow) State(component string) (map[string]string, error) {
+	const mostBytes = 64 << 20
+	n, err := f.graph.Load().findNode(component)
+	if err != nil {
+		return nil, err
+	}
+	txn := f.tenant.disk.NewTxn(f.name, n.id)
+	state, size := map[string]string{}, 0
+	for from := ""; size <= mostBytes; {
+		entries, err := txn.ListState(from, 10_000)
+		if err != nil || len(entries) == 0 {
+			return state, err
+		}
+		for _, entry := range entries {
+			state[entry.Key], from = entry.Value, entry.Key+"\x00"
+			size += len(entry.Key) + len(entry.Value)
+		}
+	}
+	return nil, errorf(ErrTooLarge, "the state of %q is more than the 64 MiB that can be shown", component)
+}
+
+// ClearState makes a processor forget its state. One that runs is restarted.
+func (f *Flow) ClearState(component string) error {
+	f.control.Lock()
+	defer f.control.Unlock()
+	if f.closed {
+		return ErrClosed
+	}
+	n, err := f.graph.Load().findNode(component)
+	if err != nil {
+		return err
+	}
+	f.halt([]*node{n}, nil, stopGrace)
+	defer f.reconcile()
+	defer f.store.Sync()
+	return f.tenant.disk.ClearState(f.name, n.id, "")
+}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
+)
+
+const (
+	bulletinsKept = 5
+	bulletinLife  = 5 * time.Minute
+	bulletinBytes = 8 << 10
+	messageBytes  = 2 << 20
+)
+
+var levelNames = [...]string{"trace", "debug", "info", "warn", "error"}
+
+// journal is a component's log and bulletins. It outlives restarts.
+type journal struct {
+	clock clockwork.Clock
+
+	mu            sync.Mutex
+	logger        *slog.Logger
+	bulletinLevel hostabi.Level
+	secrets       *strings.Replacer
+	bulletins     []Bulletin
+}
+
+func (j *journal) configure(logger *slog.Logger, plan *flow.Component, secrets *strings.Replacer) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.logger, j.bulletinLevel, j.secrets = logger.With("component", plan.Path), plan.BulletinLevel, secrets
+}
+
+// newRedactor returns nil if there is nothing to hide.
+func newRedactor(secrets []string) *strings.Replacer {
+	var pairs []string
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
+		if secret != "" {
+			pairs = append(pairs, secret, flow.Masked)
+		}
+	}
+	if pairs == nil {
+		return nil
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// clean hides the flow's secrets in a text, and cuts it to a length.
+func (j *journal) clean(text string, limit int) string {
+	j.mu.Lock()
+	secrets := j.secrets
+	j.mu.Unlock()
+	if secrets != nil {
+		text = secrets.Replace(text)
+	}
+	return shorten(text, limit)
+}
+
+func shorten(text string, limit int) string {
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}
+
+func (j *journal) logf(level hostabi.Level, format string, values ...any) {
+	j.log(level, fmt.Sprintf(format, values...))
+}
+
+func (j *journal) log(level hostabi.Level, message string) {
+	level = min(max(level, hostabi.LevelTrace), hostabi.LevelError)
+	message = j.clean(message, messageBytes)
+	j.mu.Lock()
+	logger := j.logger
+	if level >= j.bulletinLevel {
+		bulletin := Bulletin{Time: j.clock.Now(), Level: levelNames[level], Message: shorten(message, bulletinBytes)}
+		j.bulletins = append(j.bulletins[max(0, len(j.bulletins)+1-bulletinsKept):], bulletin)
+	}
+	j.mu.Unlock()
+	const slogStep = slog.LevelWarn - slog.LevelInfo
+	logger.Log(context.Background(), slog.Level(level-hostabi.LevelInfo)*slogStep, message)
+}
+
+func (j *journal) recent() []Bulletin {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(j.bulletins), func(b Bulletin) bool { return j.clock.Since(b.Time) > bulletinLife })
+}

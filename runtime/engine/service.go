@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/sandbox"
+)
+
+// service is a controller service. It outlives edits that keep its ID.
+type service struct {
+	id       string
+	settings atomic.Pointer[serviceSettings]
+	journal  journal
+	enabled  atomic.Pointer[enabledService]
+	// failure is why the last attempt to enable it failed.
+	failure atomic.Pointer[string]
+
+	// The flow's control lock guards the rest.
+	attempts int
+	retry    clockwork.Timer
+}
+
+type serviceSettings struct {
+	plan *flow.Component
+	// module is nil for a service that is built into the host.
+	module   *sandbox.Module
+	services map[string]*service
+}
+
+// enabledService is what the users of a service share.
+type enabledService struct {
+	component *component
+	native    any
+	// sessions has the idle sessions for lookups.
+	sessions sync.Pool
+}
+
+func (c *component) useServices(services map[string]*service) {
+	for property, s := range services {
+		if enabled := s.enabled.Load(); enabled != nil {
+			c.services[property] = enabled
+		}
+	}
+}
+
+// enable tries to enable a service, and arranges another try if that fails.
+func (f *Flow) enable(s *service) {
+	settings := s.settings.Load()
+	enabled := &enabledService{component: newComponent(f.tenant.environment, settings.plan, settings.module, &s.journal)}
+	enabled.component.useServices(settings.services)
+	err := enabled.open()
+	if err == nil {
+		s.attempts = 0
+		s.failure.Store(nil)
+		s.enabled.Store(enabled)
+		return
+	}
+	enabled.component.close()
+	failure, pause := s.journal.clean(err.Error(), bulletinBytes), doubling(time.Second, s.attempts, 10*time.Minute)
+	s.attempts++
+	s.failure.Store(&failure)
+	s.journal.logf(hostabi.LevelError, "it could not be enabled, and tries again in %v: %s", pause, failure)
+	s.retry = f.clock.AfterFunc(pause, func() {
+		f.control.Lock()
+		defer f.control.Unlock()
+		s.cancelRetry()
+		f.reconcile()
+	})
+}
+
+func (e *enabledService) open() error {
+	session, plan := e.component.newSession(), e.component.plan
+	if e.component.guest != nil {
+		return session.call(context.Background(), hostabi.ExportStart)
+	}
+	properties := map[string]string{}
+	for _, property := range plan.Properties {
+		value, err := session.evaluate(nil, property.Value, 0, hostabi.FieldReader{}, true)
+		if err != nil {
+			return fmt.Errorf("property %q: %w", property.Name, err)
+		}
+		properties[property.Name] = string(value)
+	}
+	var err error
+	e.native, err = e.component.config.Services[plan.Type.Index].Enable(properties, e.component.Access())
+	return err
+}
+
+func (s *service) cancelRetry() {
+	if s.retry != nil {
+		s.retry.Stop()
+		s.retry = nil
+	}
+}
+
+// disable follows the stop of the service's users.
+func (s *service) disable() {
+	s.cancelRetry()
+	s.attempts = 0
+	s.failure.Store(nil)
+	enabled := s.enabled.Swap(nil)
+	if enabled == nil {
+		return
+	}
+	if closer, ok := enabled.native.(io.Closer); ok {
+		enabled.component.resources[enabled] = closer
+	}
+	enabled.component.close()
+}
+
+// lookup passes a batch of lookups to a service that is a module.
+func (s *session) lookup(in arguments, out answer) (answer, error) {
+	property := in.Text()
+	service, err := s.service(property)
+	if err != nil {
+		return nil, err
+	}
+	if service == nil || service.component.guest == nil {
+		return nil, host.Errorf(hostabi.Invalid, "property %q does not name a lookup service", property)
+	}
+	callee, _ := service.sessions.Get().(*session)
+	if callee == nil {
+		callee = service.component.newSession()
+	}
+	defer service.sessions.Put(callee)
+	callee.request = callee.request[:0]
+	for in.More() {
+		callee.request = callee.request.Bytes(in.Bytes())
+	}
+	s.block(func() { err = callee.call(s.ctx, hostabi.ExportLookup) })
+	if errors.Is(err, sandbox.ErrMemoryQuota) {
+		must(err)
+	}
+	if err != nil {
+		return nil, host.Errorf(hostabi.Failed, "service %q: %v", service.component.plan.Path, err)
+	}
+	return append(out, callee.reply...), nil
+}
+
+// Begin is told by the sandbox which export is about to run.
+func (s *session) Begin(export string) {
+	if s.reply = s.reply[:0]; export == hostabi.ExportLookup {
+		s.answer = append(s.answer[:0], s.request...)
+	}
+}

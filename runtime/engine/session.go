@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/sandbox"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// session is the host as one task's guest calls see it. It implements
+// [hostabi.Host] and [host.Call], and serves one call after another.
+//
+// A method ends the guest's call by panicking with an error; the sandbox, or
+// guard, turns that back into a result.
+type session struct {
+	*component
+	limits          *Limits
+	caller          *sandbox.Caller
+	ctx             context.Context
+	inCall, blocked bool
+	// answer is what Result gives, and reply what the guest last passed to Reply.
+	answer, reply []byte
+	scratch       []byte
+	// request is the batch that a lookup service is asked for.
+	request   hostabi.Fields
+	scope     scope
+	templates templateCache
+	arguments hostabi.FieldReader
+	// waitTimer ends the current Wait; moving content resets it.
+	waitTimer *time.Timer
+
+	// The rest is unset for calls other than triggers.
+	task    *task
+	txn     *store.Txn
+	reader  *store.Reader
+	files   fileTable
+	writers []*store.Writer
+	rank    []byte
+	// outputs and inputs follow the order of the node's connections.
+	outputs []outputUse
+	inputs  []inputUse
+	trigger triggerState
+	work    uncommitted
+}
+
+// triggerState lasts for a trigger, through any commits in it.
+type triggerState struct {
+	started        time.Time
+	taken, skipped int
+	// batch is the most inputs that the trigger may take, or 0.
+	batch int
+	// restricted allows only the inputs that ease a full cycle.
+	restricted bool
+	draining   bool
+	// filled is set once a destination has no more room.
+	filled bool
+	// foundNone is set if a get found the queues empty.
+	foundNone, yielded, progressed bool
+	wakeAt                         time.Time
+	wakePending                    bool
+	// unread is the content for which reading still earns time.
+	unread int64
+	// penaltyDue is the latest penalty's end, in Unix nanoseconds.
+	penaltyDue int64
+}
+
+// uncommitted lasts until the next commit or rollback.
+type uncommitted struct {
+	taken []takenInput
+	made  int
+	// now dates new FlowFiles, in Unix milliseconds.
+	now int64
+	// memory is the size of the open FlowFiles and of changes to state.
+	memory int
+	// growth estimates how much more the queues will hold, apart from blobs.
+	growth    int
+	in, out   Traffic
+	deferred  []*file
+	binNotes  map[string]string
+	counters  map[string]int64
+	finishing map[any]bool
+	finishes  []func() error
+	hasState  bool
+	// synced is set once earlier commits are known to be on disk.
+	synced      bool
+	newestInput store.Moment
+}
+
+// guestError is the message with which a guest reported failure.
+type guestError string
+
+func (e guestError) Error() string { return string(e) }
+
+// ruleError means that a guest broke a rule or passed a limit of its session.
+type ruleError string
+
+func (e ruleError) Error() string { return string(e) }
+
+func broken(format string, values ...any) ruleError {
+	return ruleError(fmt.Sprintf(format, values...))
+}
+
+// hostError carries a failure of the host's own out of a guest's call.
+type hostError struct{ error }
+
+func (e hostError) Unwrap() error { return e.error }
+
+func must(err error) {
+	if err != nil {
+		panic(hostError{err})
+	}
+}
+
+// guard runs session code outside a guest's call.
+func guard(work func()) (err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case ruleError:
+			err = failure
+		case hostError:
+			err = failure
+		default:
+			panic(failure)
+		}
+	}()
+	work()
+	return nil
+}
+
+func (c *component) newSession() *session {
+	s := &session{component: c, limits: &c.config.Limits, ctx: context.Background()}
+	s.scope.session = s
+	if c.guest != nil {
+		s.caller = c.guest.NewCaller(s)
+	}
+	return s
+}
+
+// call runs one of the guest's exports.
+func (s *session) call(ctx context.Context, export string) error {
+	s.ctx, s.inCall, s.reply = ctx, true, s.reply[:0]
+	status, err := s.caller.Call(ctx, export)
+	s.inCall = false
+	s.answer, s.scratch = shrink(s.answer), shrink(s.scratch)
+	if start, failed := err.(*sandbox.StartError); failed && start.Err == nil { //nolint:errorlint // a wrapped one is a service's
+		return &sandbox.StartError{Err: s.replyError()}
+	}
+	if err == nil && status != 0 {
+		return s.replyError()
+	}
+	return err
+}
+
+func (s *session) replyError() error {
+	if len(s.reply) == 0 {
+		return guestError("it failed without a message")
+	}
+	return guestError(shorten(string(s.reply), bulletinBytes))
+}
+
+// shrink empties a buffer, and lets go of one that a rare large answer grew.
+func shrink(buffer []byte) []byte {
+	if cap(buffer) > 256<<10 {
+		return nil
+	}
+	return buffer[:0]
+}
+
+// needTrigger guards what only a trigger may do.
+func (s *session) needTrigger() {
+	if s.task == nil {
+		panic(ruleError("FlowFiles, bins and state can be used only in a trigger"))
+	}
+}
+
+// use counts memory against the session's limit.
+func (s *session) use(bytes int) {
+	if s.work.memory += bytes; bytes > 0 && s.work.memory+s.txn.EventBytes() > s.limits.SessionBytes {
+		panic(broken("the session passed its limit of %d MiB for FlowFiles and state that it has not sent on; transfer each FlowFile when it is done, and commit more often",
+			s.limits.SessionBytes>>20))
+	}
+}
+
+func (s *session) Yield() {
+	s.needTrigger()
+	s.trigger.yielded = true
+	s.task.node.yieldFor(s.task.plan.Yield)
+}
+
+func (s *session) WakeAfter(millis int64, pending bool) {
+	const longest = 100 * 365 * 24 * time.Hour
+	s.needTrigger()
+	at := s.config.Clock.Now().Add(time.Duration(min(max(millis, 0), longest.Milliseconds())) * time.Millisecond)
+	s.trigger.wakeAt = earliest(s.trigger.wakeAt, at)
+	s.trigger.wakePending = s.trigger.wakePending || pending
+}

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/sandbox"
+)
+
+// give hands the guest an answer, or keeps it for Result if it does not fit.
+func (s *session) give(answer string, into []byte) int32 {
+	if len(answer) <= len(into) {
+		copy(into, answer)
+	} else {
+		s.answer = append(s.answer[:0], answer...)
+	}
+	return int32(len(answer))
+}
+
+func (s *session) refuse(code hostabi.Code, message string) int32 {
+	s.answer = append(s.answer[:0], message...)
+	return int32(code)
+}
+
+func (s *session) respond(answer []byte, err error, into []byte) int32 {
+	if err != nil {
+		code := hostabi.Failed
+		errors.As(err, &code)
+		return s.refuse(code, err.Error())
+	}
+	s.scratch = answer
+	return s.give(view(answer), into)
+}
+
+func (s *session) Result(into []byte) int32 {
+	if len(s.answer) <= len(into) {
+		copy(into, s.answer)
+	}
+	return int32(len(s.answer))
+}
+
+func (s *session) Reply(data []byte) { s.reply = append(s.reply[:0], data...) }
+
+func (s *session) Log(level hostabi.Level, message []byte) {
+	s.journal.log(level, string(message[:min(len(message), 2*messageBytes)]))
+}
+
+func (s *session) Property(name []byte, handle hostabi.Handle, into []byte) int32 {
+	property := s.properties[view(name)]
+	if property == nil {
+		return s.refuse(hostabi.NotFound, errUnset.Message)
+	}
+	value, err := s.evaluate(s.scratch[:0], property.Value, handle, hostabi.FieldReader{}, true)
+	return s.respond(value, err, into)
+}
+
+func (s *session) Call(name, arguments, into []byte) int32 {
+	s.arguments = hostabi.ReadFields(arguments)
+	answer := hostabi.Fields(s.scratch[:0])
+	var err error
+	if own := sessionOperation(view(name)); own != nil {
+		answer, err = own(s, &s.arguments, answer)
+	} else if operation := s.config.Operations[view(name)]; operation != nil {
+		answer, err = operation(s, &s.arguments, answer)
+	} else {
+		err = host.Errorf(hostabi.Invalid, "there is no operation %q", shorten(string(name), 100))
+	}
+	if err == nil {
+		err = s.arguments.Err()
+	}
+	s.arguments = hostabi.FieldReader{}
+	return s.respond(answer, err, into)
+}
+
+// Component implements [host.Call].
+func (s *session) Component() host.Component { return s.component }
+
+// Checkpoint implements [host.Call].
+func (s *session) Checkpoint() {
+	if s.inCall {
+		s.caller.Checkpoint()
+	}
+}
+
+// Wait implements [host.Call].
+func (s *session) Wait(work func(context.Context) error) (err error) {
+	ctx, cancel := context.WithCancelCause(s.ctx)
+	outer := s.waitTimer
+	tooLong := &hostabi.Error{Code: hostabi.Unavailable, Message: fmt.Sprintf("nothing happened within the wait limit of %v", s.limits.Wait)}
+	s.waitTimer = time.AfterFunc(s.limits.Wait, func() { cancel(tooLong) })
+	defer func() {
+		s.waitTimer.Stop()
+		s.waitTimer = outer
+		cancel(nil)
+	}()
+	s.block(func() { err = work(ctx) })
+	if err != nil && errors.Is(context.Cause(ctx), tooLong) {
+		return tooLong
+	}
+	return err
+}
+
+// block runs work without charging its time. A stop that cuts the work short
+// ends the call, so that the guest does not take it for a failure outside.
+func (s *session) block(work func()) {
+	if s.inCall && !s.blocked {
+		s.blocked = true
+		defer func() { s.blocked = false }()
+		s.caller.Wait(work)
+	} else {
+		work()
+	}
+	s.checkStopped()
+}
+
+func (s *session) checkStopped() {
+	if s.ctx.Err() != nil {
+		must(sandbox.ErrStopped)
+	}
+}
+
+// noteTransfer is called as a host service moves content.
+func (s *session) noteTransfer() {
+	if s.waitTimer != nil {
+		s.waitTimer.Reset(s.limits.Wait)
+		s.checkStopped()
+	} else {
+		s.Checkpoint()
+	}
+}
+
+// BeforeEffect implements [host.Call].
+func (s *session) BeforeEffect() {
+	if s.task == nil {
+		panic(ruleError("only a trigger may change the outside world"))
+	}
+	// A batch usually waits once: its later inputs were committed before that.
+	if disk := s.config.Store; !s.work.synced || !disk.Durable(s.work.newestInput) {
+		s.block(disk.Sync)
+		s.work.synced = true
+	}
+}
+
+// BeforeCommit implements [host.Call].
+func (s *session) BeforeCommit(key any, finish func() error) {
+	s.needTrigger()
+	if !s.work.finishing[key] {
+		if s.work.finishing == nil {
+			s.work.finishing = map[any]bool{}
+		}
+		s.work.finishing[key] = true
+		s.work.finishes = append(s.work.finishes, finish)
+	}
+}

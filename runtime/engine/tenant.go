@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/sandbox"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// TenantConfig holds a tenant's quotas, where 0 is none, and what it may reach.
+type TenantConfig struct {
+	MemoryBytes, DiskBytes int64
+	Policy                 host.Policy
+}
+
+// Usage is what a tenant uses.
+type Usage struct {
+	MemoryBytes, DiskBytes int64
+	CPU                    time.Duration
+}
+
+// Tenant has flows, and an account of what they use.
+type Tenant struct {
+	*environment
+	engine *Engine
+	name   string
+	disk   *store.Tenant
+
+	// changes is held while a flow is deployed or deleted.
+	changes sync.Mutex
+	closed  bool
+	flowsMu sync.RWMutex
+	flows   map[string]*Flow
+}
+
+// environment is what running a guest needs, with or without a tenant.
+type environment struct {
+	config   *Config
+	account  *sandbox.Account
+	policy   atomic.Pointer[host.Policy]
+	sequence atomic.Int64
+}
+
+func newEnvironment(config *Config, policy host.Policy) *environment {
+	env := &environment{config: config, account: config.Sandbox.NewAccount(0)}
+	env.policy.Store(&policy)
+	return env
+}
+
+// Tenant opens a tenant, or changes the configuration of one that is open.
+func (e *Engine) Tenant(name string, config TenantConfig) (*Tenant, error) {
+	t, err := e.openTenant(name, config.Policy)
+	if err != nil {
+		return nil, err
+	}
+	t.account.SetMemoryLimit(config.MemoryBytes)
+	t.disk.SetLimits(config.DiskBytes, e.config.Limits.Provenance)
+	// Running components may hold files and connections that are no longer granted.
+	if old := t.policy.Swap(&config.Policy); !reflect.DeepEqual(*old, config.Policy) {
+		for _, f := range t.allFlows() {
+			f.restart()
+		}
+	}
+	return t, nil
+}
+
+func (e *Engine) openTenant(name string, policy host.Policy) (*Tenant, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, ErrClosed
+	}
+	if t := e.tenants[name]; t != nil {
+		return t, nil
+	}
+	disk, err := e.config.Store.Tenant(name)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tenant{environment: newEnvironment(e.config, policy), engine: e, name: name, disk: disk, flows: map[string]*Flow{}}
+	e.tenants[name] = t
+	return t, nil
+}
+
+// Usage returns what the tenant uses now, and its CPU time so far.
+func (t *Tenant) Usage() Usage {
+	return Usage{MemoryBytes: t.account.Memory(), DiskBytes: t.disk.Used(), CPU: t.account.CPU()}
+}
+
+// SetDocumentBytes counts the tenant's modules and flow files toward its quota.
+func (t *Tenant) SetDocumentBytes(bytes int64) { t.disk.SetOutsideBytes(bytes) }
+
+// Flow returns a deployed flow, or nil.
+func (t *Tenant) Flow(name string) *Flow {
+	t.flowsMu.RLock()
+	defer t.flowsMu.RUnlock()
+	return t.flows[name]
+}
+
+func (t *Tenant) allFlows() []*Flow {
+	t.flowsMu.RLock()
+	defer t.flowsMu.RUnlock()
+	return slices.Collect(maps.Values(t.flows))
+}
+
+func (t *Tenant) setFlow(name string, f *Flow) {
+	t.flowsMu.Lock()
+	defer t.flowsMu.Unlock()
+	if t.flows[name] = f; f == nil {
+		delete(t.flows, name)
+	}
+}
+
+func (t *Tenant) closeToChanges() []*Flow {
+	t.changes.Lock()
+	defer t.changes.Unlock()
+	t.closed = true
+	return t.allFlows()
+}
+
+// Delete removes the tenant with its flows, state and provenance. Unless
+// forced, it fails with a *DataLossError while anything is queued.
+func (t *Tenant) Delete(force bool) error {
+	queues := t.disk.Queues("")
+	if err := refuseLoss(queues, force); err != nil {
+		return err
+	}
+	names := map[string]bool{}
+	for _, q := range queues {
+		names[q.Flow()] = true
+	}
+	for _, f := range t.allFlows() {
+		names[f.name] = true
+	}
+	for name := range names {
+		if err := t.DeleteFlow(name, force); err != nil {
+			return err
+		}
+	}
+	t.closeToChanges()
+	t.engine.mu.Lock()
+	defer t.engine.mu.Unlock()
+	delete(t.engine.tenants, t.name)
+	return t.disk.Delete()
+}
