@@ -1,0 +1,189 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirflow/weir/cmd/weir/internal/terminal"
+	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/workspace"
+)
+
+// tenantName is one that a server admits for no tenant, so that a run on a
+// server's data directory leaves the server's flows alone.
+const tenantName = "(run)"
+
+// The treatments of FlowFiles that earlier runs quarantined.
+const (
+	KeepQuarantined  = "keep"
+	RetryQuarantined = "retry"
+	DropQuarantined  = "drop"
+)
+
+// Options says how to run a flow.
+type Options struct {
+	Parameters map[string]string
+	// Force accepts a change of the flow that drops queued FlowFiles.
+	Force       bool
+	UntilIdle   bool
+	Quarantined string
+	// Timeout ends the run, as a failure if it was to end when idle. 0 is none.
+	Timeout time.Duration
+	Send    []Input
+	// Receive lists the root output ports whose content goes to Stdout.
+	Receive []string
+	Stdin   io.Reader
+	Stdout  io.Writer
+	// Screen takes problems, hints and live counts.
+	Screen *terminal.Screen
+}
+
+type run struct {
+	Options
+	flow     *engine.Flow
+	printing sync.Mutex
+}
+
+// Run runs the flow until ctx ends or the options end it, and prints a summary.
+func (f *File) Run(ctx context.Context, runtime *workspace.Runtime, options Options) error {
+	r := &run{Options: options}
+	if err := r.deploy(ctx, f, runtime); err != nil {
+		return err
+	}
+	if err := r.treatQuarantined(); err != nil {
+		return err
+	}
+	if r.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("the timeout of %s passed", r.Timeout))
+		defer cancel()
+	}
+	if err := r.send(ctx); err != nil {
+		return err
+	}
+	started := time.Now()
+	err := r.work(ctx)
+	return errors.Join(err, r.summarize(f.Name, runtime.Settings.DataDir, time.Since(started)))
+}
+
+func (r *run) deploy(ctx context.Context, file *File, runtime *workspace.Runtime) error {
+	home, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	forbidden := append(slices.Clone(runtime.Forbidden), filepath.Join(home, DataRoot))
+	tenant, err := runtime.Engine.Tenant(tenantName, engine.TenantConfig{Policy: host.Policy{Home: home, Operator: true, Forbidden: forbidden}})
+	if err != nil {
+		return err
+	}
+	catalog := tenant.NewCatalog(file.modules(ctx, runtime))
+	defer catalog.Close()
+	plan, err := file.compile(catalog, r.Parameters, r.Screen)
+	if err != nil {
+		return err
+	}
+	if err := r.checkPorts(plan); err != nil {
+		return err
+	}
+	name, err := file.storedName(runtime.Store)
+	if err != nil {
+		return err
+	}
+	r.flow, err = tenant.Deploy(name, plan, catalog, engine.DeployOptions{Force: r.Force})
+	if _, loses := errors.AsType[*engine.DataLossError](err); loses {
+		return fmt.Errorf("%w with --force", err)
+	}
+	return err
+}
+
+// eachQuarantine visits the quarantines that hold something.
+func (r *run) eachQuarantine(visit func(engine.ConnectionStatus, *engine.Queue) error) error {
+	for _, connection := range r.flow.Status().Connections {
+		if connection.Quarantined.Count == 0 {
+			continue
+		}
+		queue, err := r.flow.Queue(connection.ID, true)
+		if err != nil {
+			return err
+		}
+		if err := visit(connection, queue); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) treatQuarantined() error {
+	return r.eachQuarantine(func(_ engine.ConnectionStatus, queue *engine.Queue) (err error) {
+		switch r.Quarantined {
+		case RetryQuarantined:
+			_, err = queue.Requeue("")
+		case DropQuarantined:
+			_, err = queue.Drop("")
+		}
+		return err
+	})
+}
+
+// work runs the flow, with the live counts and the receivers beside it.
+func (r *run) work(ctx context.Context) error {
+	working, finish := context.WithCancel(ctx)
+	defer finish()
+	group, working := errgroup.WithContext(working)
+	for _, port := range r.Receive {
+		group.Go(func() error { return r.receive(working, port) })
+	}
+	if len(r.Receive) == 0 || !terminal.Is(r.Stdout) {
+		group.Go(func() error {
+			r.Screen.Follow(working, func() string { return terminal.Status(r.flow.Status()) })
+			return nil
+		})
+	}
+	var err error
+	if r.UntilIdle {
+		err = r.flow.RunUntilIdle(working, r.Receive...)
+	} else if err = r.flow.Start(""); err == nil {
+		<-working.Done()
+	}
+	finish()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the flow was not yet idle: %w", context.Cause(ctx))
+	}
+	return err
+}
+
+func (r *run) summarize(name, dataDir string, took time.Duration) error {
+	const shown = 3
+	out := r.Stdout
+	if len(r.Receive) > 0 {
+		out = r.Screen
+	}
+	status := r.flow.Status()
+	fmt.Fprintln(out, terminal.Status(status))
+	err := r.eachQuarantine(func(connection engine.ConnectionStatus, queue *engine.Queue) error {
+		files, _, err := queue.List("", shown)
+		for _, file := range files {
+			heading := fmt.Sprintf("Quarantined on %s: %s (uuid %s): ", connection.ID, file.Attributes["filename"], file.UUID)
+			fmt.Fprintln(out, terminal.Line(heading)+terminal.Quarantine(file.Quarantine))
+		}
+		return err
+	})
+	if status.Quarantined > 0 {
+		terminal.Printf(out, "Add --quarantined retry to the next run to put them back, or --quarantined drop to delete them.")
+	}
+	terminal.Printf(out, "%s ran for %s. %d queued and %d quarantined in %s", name, took.Round(time.Millisecond), status.Queued, status.Quarantined, dataDir)
+	return err
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirflow/weir/cmd/weir/internal/demo"
+	"github.com/weirflow/weir/cmd/weir/internal/local"
+	"github.com/weirflow/weir/cmd/weir/internal/terminal"
+	"github.com/weirflow/weir/runtime/workspace"
+	"github.com/weirflow/weir/server"
+)
+
+const (
+	defaultAddress   = "127.0.0.1:8080"
+	defaultServerDir = local.DataRoot + "/server"
+	// shutdownGrace is how long requests in progress get to finish.
+	shutdownGrace = 10 * time.Second
+)
+
+type serveOptions struct {
+	address, demoModule string
+	workspace           workspace.Options
+	server              server.Options
+}
+
+func newServeCommand() *cobra.Command {
+	var settings workspace.Settings
+	var options serveOptions
+	var logFormat string
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: `Run the server. Flows that were running when it last ended resume.
+
+The admin token is WEIR_ADMIN_TOKEN, and the key that encrypts sensitive values is
+WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
+		Args: arguments(0, 0),
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&settings.DataDir, "data", defaultServerDir, "keep everything in `DIR`")
+	flags.StringVar(&options.address, "listen", defaultAddress, "listen on `HOST:PORT`; port 0 picks a free one")
+	level := addLogLevelFlag(flags)
+	flags.Var(choice(func(name string) { logFormat = name }, "text", "json"), "log-format", "the form of the log on standard error")
+	addRuntimeFlags(flags, &settings)
+	flags.Var(size(&options.workspace.FlowBytes, "32 MiB"), "max-flow-size", "limit on a flow file")
+	flags.Var(size(&options.workspace.DefaultQuotas.Memory, "1 GiB"), "tenant-memory", "memory of a tenant that has no quota of its own")
+	flags.Var(size(&options.workspace.DefaultQuotas.Disk, "10 GiB"), "tenant-disk", "disk of a tenant that has no quota of its own")
+	flags.Var(number(&options.server.MaxConnections, "4096"), "max-connections", "limit on open connections")
+	flags.Var(duration(&options.server.StallTimeout, "30s"), "stall-timeout", "cut a request or an answer that makes no progress for this long")
+	flags.Var(duration(&options.server.IdleTimeout, "2m"), "idle-timeout", "close a connection that is unused for this long")
+	flags.StringVar(&options.demoModule, "demo", "", "start the demo flow on the Upper module in `FILE`")
+	flags.Lookup("demo").Hidden = true
+
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if settings.DataDir == "" {
+			return usageError(command, errors.New("--data is empty"))
+		}
+		handling := &slog.HandlerOptions{Level: *level}
+		settings.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), handling))
+		if logFormat == "json" {
+			settings.Logger = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), handling))
+		}
+		options.server.Logger, options.server.Version = settings.Logger, version()
+		options.workspace.AdminToken, options.workspace.SecretKey = os.Getenv("WEIR_ADMIN_TOKEN"), os.Getenv("WEIR_SECRET_KEY")
+		return withRuntime(command.Context(), settings, func(runtime *workspace.Runtime) error { return serve(command, runtime, options) })
+	}
+	return command
+}
+
+func serve(command *cobra.Command, runtime *workspace.Runtime, options serveOptions) error {
+	ctx, out := command.Context(), command.OutOrStdout()
+	// Listening comes first, so that no flow resumes in a server that cannot start.
+	listener, err := listen(options.address)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	space, err := workspace.Open(ctx, runtime, options.workspace)
+	if err != nil {
+		return err
+	}
+	url, tour := "http://"+listener.Addr().String(), ""
+	if options.demoModule != "" {
+		if tour, err = demo.Install(ctx, space, options.demoModule, url); err != nil {
+			return fmt.Errorf("installing the demo: %w", err)
+		}
+	}
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		runtime.Settings.Logger.Warn("other machines can reach this server over plain HTTP; put a TLS proxy in front of it to protect tokens and data")
+	}
+	api := server.New(space, options.server)
+	ended := make(chan error, 1)
+	go func() { ended <- api.Serve(listener) }()
+	terminal.Printf(out, "Weir is listening on %s", url)
+	if file := space.AdminToken().File; file != "" {
+		terminal.Printf(out, "The admin token is in %s", file)
+	}
+	fmt.Fprint(out, tour)
+
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	return errors.Join(err, api.Shutdown(grace))
+}
+
+// listen refuses an empty address, which net.Listen would take for every interface.
+func listen(address string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, err
+	}
+	return net.Listen("tcp", address)
+}
