@@ -24,7 +24,7 @@ func answer(length int32) ([]byte, error) {
 		return nil, &hostabi.Error{Code: hostabi.Code(length), Message: string(message)}
 	}
 	if int(length) > len(answerBuffer) {
-		answerBuffer = make([]byte, length)
+		answerBuffer = make([]byte, max(int(length), 2*len(answerBuffer)))
 		host.Result(answerBuffer)
 	}
 	return answerBuffer[:length], nil
@@ -34,9 +34,12 @@ func answer(length int32) ([]byte, error) {
 // of Arguments overwrites.
 func Arguments() hostabi.Fields { return argumentBuffer[:0] }
 
-// Call runs a host service operation, as listed in docs/abi.md. The answer's
+// Call runs a host operation of docs/abi.md or docs/services.md. The answer's
 // bytes are valid until the next attribute, property or service request.
 func Call(operation string, arguments hostabi.Fields) (hostabi.FieldReader, error) {
+	if cap(arguments) > cap(argumentBuffer) {
+		argumentBuffer = make(hostabi.Fields, 0, cap(arguments)) // so that the next such request fits
+	}
 	fields, err := answer(host.Call(view(operation), arguments, answerBuffer))
 	return hostabi.ReadFields(fields), err
 }

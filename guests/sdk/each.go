@@ -38,11 +38,28 @@ func isFailure(r Relationship) bool { return r.Name == Failure }
 func Transform(rewrite func(in io.Reader, out io.Writer) error) Trigger {
 	var (
 		in  Reader
-		out FlowFile
+		out replacement
 	)
 	return Each(func(_ Session, file FlowFile) (string, error) {
-		in, out = Reader{file: file}, file
-		host.Write(file.handle(), nil) // writing nothing must still replace the content
-		return Success, rewrite(&in, &out)
+		in, out = Reader{file: file}, replacement{file: file}
+		err := rewrite(&in, &out)
+		if !out.begun {
+			host.Write(file.handle(), nil) // writing nothing must still replace the content
+		}
+		return Success, err
 	})
 }
+
+// replacement is a FlowFile's new content.
+type replacement struct {
+	file  FlowFile
+	begun bool
+}
+
+func (r *replacement) Write(data []byte) (int, error) {
+	r.begun = true
+	host.Write(r.file.handle(), data)
+	return len(data), nil
+}
+
+func (r *replacement) WriteString(text string) (int, error) { return r.Write(view(text)) }

@@ -183,21 +183,20 @@ func (r *Reader) Read(into []byte) (int, error) {
 }
 
 // WriteTo implements io.WriterTo, which spares io.Copy its allocation.
-func (r *Reader) WriteTo(out io.Writer) (int64, error) {
+func (r *Reader) WriteTo(out io.Writer) (written int64, err error) {
 	buffer := copyBuffer
 	if buffer == nil {
 		buffer = make([]byte, 32<<10)
 	}
 	copyBuffer = nil // out may itself copy a FlowFile
-	start := r.offset
-	var err error
 	for !r.ended && err == nil {
 		if n, _ := r.Read(buffer); n > 0 {
-			_, err = out.Write(buffer[:n])
+			n, err = out.Write(buffer[:n])
+			written += int64(n)
 		}
 	}
 	copyBuffer = buffer
-	return r.offset - start, err
+	return written, err
 }
 
 var copyBuffer []byte

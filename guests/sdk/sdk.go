@@ -109,7 +109,7 @@ var module struct {
 // Export declares the module's components. Call it once, from init: the host
 // never runs main.
 func Export(components ...Component) {
-	module.components = components
+	module.shareable, module.components = false, components
 	module.started = map[int32]running{}
 	module.described = make([]Descriptor, len(components))
 	for i, component := range components {

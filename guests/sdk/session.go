@@ -43,7 +43,12 @@ func (Session) WakeAfter(delay time.Duration) { host.WakeAfter(millis(delay), tr
 func (Session) PollAfter(delay time.Duration) { host.WakeAfter(millis(delay), false) }
 
 // millis rounds up, so that a trigger never comes just before its work is due.
-func millis(delay time.Duration) int64 { return (delay + time.Millisecond - 1).Milliseconds() }
+func millis(delay time.Duration) int64 {
+	if delay <= 0 {
+		return 0
+	}
+	return (delay - 1).Milliseconds() + 1
+}
 
 // Draining reports that no more input will come, so open bins should be closed.
 func (Session) Draining() bool {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -10,7 +11,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -18,6 +21,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/tetratelabs/wazero"
 	"golang.org/x/sys/cpu"
 
 	"github.com/weirflow/weir/runtime/sandbox/internal/rewrite"
@@ -27,8 +31,10 @@ import (
 // record is written last, so an entry without one is unfinished.
 const (
 	meteredFile = "metered.wasm"
-	recordFile  = "record.json"
+	recordFile  = "record"
 	lockSuffix  = ".lock"
+	// entryVersion changes with the layout of an entry.
+	entryVersion = 1
 )
 
 const (
@@ -83,7 +89,10 @@ func openCache(dir string, e engine) (_ *cache, err error) {
 }
 
 func flavourOf(e engine) string {
-	parts := []any{rewrite.Version, e, runtime.GOOS, runtime.GOARCH, cpu.X86, cpu.ARM64}
+	// A test binary has no build information, but this path has wazero's version.
+	address := reflect.ValueOf(wazero.NewRuntime).Pointer()
+	source, _ := runtime.FuncForPC(address).FileLine(address)
+	parts := []any{entryVersion, rewrite.Version, path.Base(path.Dir(source)), e, runtime.GOOS, runtime.GOARCH, cpu.X86, cpu.ARM64}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, dependency := range build.Deps {
 			if dependency.Path == "github.com/tetratelabs/wazero" {
@@ -131,7 +140,11 @@ func (e entry) read() (record, error) {
 	}
 	now := time.Now()
 	_ = os.Chtimes(string(e), now, now) // at worst the entry is trimmed early
-	return r, json.Unmarshal(encoded, &r)
+	sum, content, _ := bytes.Cut(encoded, []byte("\n"))
+	if string(sum) != checksumOf(content) {
+		return r, errors.New("its record does not match its checksum")
+	}
+	return r, json.Unmarshal(content, &r)
 }
 
 // begin replaces the entry by an unfinished one that holds a rewritten module.
@@ -145,8 +158,8 @@ func (e entry) begin(metered []byte) error {
 	return os.WriteFile(e.path(meteredFile), metered, 0o600)
 }
 
-// finish writes the record. Nothing is synced: what a power cut tears fails to
-// parse or to match its checksum, and is built again.
+// finish writes the record, after a line with its checksum. Nothing is synced:
+// what a power cut tears fails to match, and is built again.
 func (e entry) finish(r record) (err error) {
 	if r.Checksums, err = e.checksums(); err != nil {
 		return err
@@ -155,8 +168,10 @@ func (e entry) finish(r record) (err error) {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(e.path(recordFile), encoded, 0o600)
+	return os.WriteFile(e.path(recordFile), append([]byte(checksumOf(encoded)+"\n"), encoded...), 0o600)
 }
+
+func checksumOf(content []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(content)) }
 
 // remove deletes an entry that the caller has locked. A process that was
 // waiting on the deleted lock file may then build at the same time as another,
@@ -169,17 +184,17 @@ func (e entry) remove() {
 func (e entry) checksums() (map[string]uint32, error) {
 	sums := map[string]uint32{}
 	files := os.DirFS(string(e))
-	return sums, fs.WalkDir(files, ".", func(path string, item fs.DirEntry, err error) error {
-		if err != nil || item.IsDir() || path == recordFile {
+	return sums, fs.WalkDir(files, ".", func(name string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() || name == recordFile {
 			return err
 		}
-		file, err := files.Open(path)
+		file, err := files.Open(name)
 		if err != nil {
 			return err
 		}
 		sum := crc32.NewIEEE()
 		_, err = io.Copy(sum, file)
-		sums[path] = sum.Sum32()
+		sums[name] = sum.Sum32()
 		return errors.Join(err, file.Close())
 	})
 }

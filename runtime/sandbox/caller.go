@@ -114,8 +114,8 @@ func (c *Caller) runSessionless(in *instance, e export, component *Component) (i
 
 // run calls one export, under a time limit of its own.
 func (c *Caller) run(in *instance, e export, component *Component, session hostabi.Host) (int32, error) {
-	function := in.functions[e]
-	if function == nil {
+	in.running = &in.entryPoints[e]
+	if in.running.Function == nil {
 		return 0, nil
 	}
 	if component != nil {
@@ -126,11 +126,14 @@ func (c *Caller) run(in *instance, e export, component *Component, session hosta
 	c.resume()
 	c.yieldedAt = c.countedTo
 
-	err := function.CallWithStack(in, in.arguments[:])
+	err := in.running.CallWithStack(in, in.arguments[:])
 	if err != nil {
 		err = c.explain(in, err)
 	} else if in.hasOutput() {
 		err = in.logOutput(c.host)
+	}
+	if err == nil && in.chargeStack() != nil {
+		in.overdrawn = true
 	}
 	c.pause()
 	c.inGuest, in.caller, in.host = false, nil, nil

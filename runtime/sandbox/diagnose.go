@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -23,9 +22,10 @@ const (
 // what a host function panicked with, and gives its own traps and the stack
 // only as text.
 func (c *Caller) explain(in *instance, err error) error {
-	cause := cmp.Or(errors.Unwrap(err), err)
+	cause := errors.Unwrap(err)
 	summary, frames, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
-	fault, isFault := strings.CutPrefix(summary, "wasm error: ")
+	hostPanic, isHostPanic := strings.CutSuffix(summary, " (recovered by wazero)")
+	fault := strings.TrimPrefix(summary, "wasm error: ")
 	_, isBadBuffer := errors.AsType[badBuffer](cause)
 
 	var trap *Trap
@@ -34,17 +34,19 @@ func (c *Caller) explain(in *instance, err error) error {
 		trap = c.raised
 	case isBadBuffer:
 		trap = &Trap{Kind: TrapFault, Message: cause.Error()}
-	case fault == "stack overflow": // wazero's own ceiling
-		trap = &Trap{Kind: TrapStackOverflow, Message: tooDeep}
-	case isFault && fault == "unreachable":
-		trap = &Trap{Kind: TrapPanic, Message: "the module aborted, with an unreachable instruction"}
-	case isFault:
-		trap = &Trap{Kind: TrapFault, Message: fault}
-	default:
+	case isHostPanic && cause == nil:
+		return errors.New("a host function panicked: " + hostPanic)
+	case isHostPanic || cause != nil && cause.Error() != fault:
 		if _, isBug := errors.AsType[runtime.Error](cause); isBug {
 			c.sandbox.config.Logger.Error("a host function crashed", "module", in.pool.module.digest, "error", err)
 		}
 		return cause
+	case fault == "stack overflow": // wazero's own ceiling
+		trap = &Trap{Kind: TrapStackOverflow, Message: tooDeep}
+	case fault == "unreachable":
+		trap = &Trap{Kind: TrapPanic, Message: "the module aborted, with an unreachable instruction"}
+	default:
+		trap = &Trap{Kind: TrapFault, Message: fault}
 	}
 
 	trap.Fresh = !in.used
@@ -60,8 +62,6 @@ func (c *Caller) explain(in *instance, err error) error {
 	trap.Stack = tidyStack(trap.Stack)
 	return trap
 }
-
-const tooDeep = "calls are nested too deeply"
 
 // wasmStack picks the guest's functions from wazero's trace, where they look
 // like "\t.name(i32) i32". Host functions have a module name before the dot.

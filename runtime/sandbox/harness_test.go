@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/guests/testguests"
 	"github.com/weirflow/weir/hostabi"
+	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
 )
 
 func TestMain(m *testing.M) {
@@ -40,6 +41,8 @@ func (h *fakeHost) Get(int32) hostabi.Handle {
 	h.written, h.wrote = h.written[:0], false
 	return hostabi.Handle(h.taken)
 }
+
+func (h *fakeHost) Size(file hostabi.Handle) int64 { return int64(len(h.inputs[file-1])) }
 
 func (h *fakeHost) Read(file hostabi.Handle, offset int64, into []byte) int32 {
 	return int32(copy(into, h.inputs[file-1][offset:]))
@@ -107,9 +110,11 @@ func goRig(t testing.TB, config Config, packagePath string) *rig {
 }
 
 // sibling is another component of the same module.
-func (r *rig) sibling(t testing.TB, account *Account) *rig {
+func (r *rig) sibling(t testing.TB, account *Account) *rig { return r.ofType(t, account, 0) }
+
+func (r *rig) ofType(t testing.TB, account *Account, typeIndex int) *rig {
 	other := &rig{fakeHost: &fakeHost{}, sandbox: r.sandbox, module: r.module, account: account}
-	other.component = r.module.NewComponent(account, 0)
+	other.component = r.module.NewComponent(account, typeIndex)
 	t.Cleanup(other.component.Close)
 	other.caller = other.component.NewCaller(other.fakeHost)
 	return other
@@ -126,4 +131,78 @@ func (r *rig) trap(t *testing.T, inputs ...string) *Trap {
 	var trap *Trap
 	require.ErrorAs(t, r.trigger(inputs...), &trap)
 	return trap
+}
+
+// status calls an export that must not trap.
+func (r *rig) status(t *testing.T, export string) int {
+	t.Helper()
+	status, err := r.caller.Call(t.Context(), export)
+	require.NoError(t, err)
+	return int(status)
+}
+
+func onEachEngine(t *testing.T, test func(*testing.T, Config)) {
+	t.Run("default", func(t *testing.T) { test(t, Config{}) })
+	t.Run("interpreter", func(t *testing.T) { test(t, Config{Interpreter: true}) })
+}
+
+const (
+	plainManifest     = `{"components": [{"type": "Test"}]}`
+	shareableManifest = `{"shareable": true, "components": [{"type": "Test"}]}`
+)
+
+// The functions of a module from [guest].
+const (
+	callReply = iota
+	callGet
+	callTransfer
+	callWrite
+	callPrint
+	callRandom
+	firstFunction
+)
+
+// guest is a module with the given functions and then weir_describe. Its
+// memory starts with the manifest, and it has two globals.
+func guest(manifest string, functions ...w.Function) w.Module {
+	imported := func(module, name string) w.Import {
+		signature := offers()[module][name].signature
+		return w.Import{Module: module, Name: name, Params: signature.Params, Results: signature.Results}
+	}
+	const abi = hostabi.ImportModule
+	return w.Module{
+		Imports: []w.Import{
+			imported(abi, "reply"), imported(abi, "get"), imported(abi, "transfer"), imported(abi, "write"),
+			imported(wasiModule, "fd_write"), imported(wasiModule, "random_get"),
+		},
+		Functions: append(functions, w.Function{Export: hostabi.ExportDescribe, Body: w.Const(0, len(manifest)) + w.Call(callReply)}),
+		Pages:     int64(len(manifest)>>16 + 1),
+		Globals:   2,
+		Data:      manifest,
+	}
+}
+
+// exported is an export that is called for a component.
+func exported(name string, body w.Code) w.Function {
+	return w.Function{Name: name, Export: name, Params: w.I32 + w.I32, Results: w.I32, Body: body}
+}
+
+// triggering is a module whose trigger runs body and succeeds. Further
+// functions are numbered from firstFunction+1.
+func triggering(body w.Code, more ...w.Function) []byte {
+	return guest(plainManifest, append([]w.Function{exported(hostabi.ExportTrigger, body+w.Const(0))}, more...)...).Bytes()
+}
+
+func increment(global int) w.Code {
+	return w.GetGlobal(global) + w.Const(1) + w.Add + w.SetGlobal(global)
+}
+
+// transfer calls the host's Transfer, which tests hook.
+func transfer() w.Code { return w.Const(1, 0, 0) + w.Call(callTransfer) }
+
+// during runs work inside the rig's next trigger, which must call [transfer].
+func (r *rig) during(work func()) error {
+	r.onTransfer, r.discard = work, true
+	defer func() { r.onTransfer = nil }()
+	return r.trigger()
 }

@@ -36,15 +36,9 @@ var exportNames = [exportCount]string{
 // exportCommand is never called. It shows that a module was built as a program.
 const exportCommand = "_start"
 
-// The call stack is measured by the rewrite's estimate.
-const (
-	maxStack = 8 << 20
-	// maxKeptStack is the most that an instance may have used and still be
-	// kept, since wazero never shrinks a stack.
-	maxKeptStack = 1 << 20
-	// instanceOverhead covers the first stack and the runtime's bookkeeping.
-	instanceOverhead = 64 << 10
-)
+// instanceOverhead covers the runtime's bookkeeping and its stacks until they
+// are first used.
+const instanceOverhead = 64 << 10
 
 // instance is a running copy of a module. It belongs to its pool while idle,
 // and otherwise to the one goroutine that took it.
@@ -54,24 +48,27 @@ type instance struct {
 	context.Context
 
 	// What host functions need for the call in progress.
-	memory memory
-	host   hostabi.Host // nil outside a session
-	caller *Caller
+	memory  memory
+	host    hostabi.Host // nil outside a session
+	caller  *Caller
+	running *entryPoint
 	// work counts down what the host may do before the next checkpoint.
 	work    int
 	tookOne bool
 
-	pool      *pool
-	module    api.Module
-	functions [exportCount]api.Function
-	arguments [2]uint64
-	outputs   [2]output // stdout and stderr
+	pool        *pool
+	module      api.Module
+	entryPoints [exportCount]entryPoint
+	arguments   [2]uint64
+	outputs     [2]output // stdout and stderr
 
 	started      map[*Component]struct{}
 	closingsSeen int
 	used         bool // it has finished a call
 	charged      int64
-	stack        int // the allowance so far
+	stackBytes   int
+	// overdrawn says that the quota had no room for what the last call left.
+	overdrawn bool
 	// outgrown is the memory size past which the instance is not kept.
 	outgrown  int
 	madeAt    time.Duration
@@ -92,7 +89,6 @@ func (c *Caller) instantiate() (*instance, error) {
 		Context: context.Background(),
 		pool:    c.component.pool,
 		started: map[*Component]struct{}{},
-		stack:   rewrite.StackAllowance,
 		madeAt:  monotonic(),
 	}
 	in.memory.owner = in
@@ -126,7 +122,7 @@ func (in *instance) open(p *program) error {
 	}
 	in.module = module
 	for e, name := range exportNames {
-		in.functions[e] = module.ExportedFunction(name)
+		in.entryPoints[e] = newEntryPoint(module.ExportedFunction(name))
 	}
 	return nil
 }
@@ -150,24 +146,5 @@ func (in *instance) settle() {
 func (in *instance) hasOutgrown() bool { return len(in.memory.bytes) > in.outgrown }
 
 func (in *instance) worthKeeping() bool {
-	return !in.hasOutgrown() && !in.memory.refused && in.stack <= maxKeptStack
-}
-
-// meter is called by the rewritten code when its fuel or its stack allowance
-// has run out.
-func (in *instance) meter(stack []uint64) {
-	in.caller.Checkpoint()
-	before := in.stack
-	for left := int(int32(stack[0])); left+in.stack-before < 0; in.stack *= 2 {
-		if in.stack >= maxStack {
-			in.caller.raise(TrapStackOverflow, tooDeep)
-		}
-	}
-	if added := in.stack - before; added > 0 {
-		// The real stack grows by doubling, so it can be twice what is in use.
-		if err := in.charge(2 * int64(added)); err != nil {
-			panic(err)
-		}
-	}
-	stack[0] = uint64(in.stack - before)
+	return !in.hasOutgrown() && !in.memory.refused && !in.overdrawn && in.stackBytes <= maxKeptStack
 }

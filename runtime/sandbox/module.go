@@ -182,8 +182,11 @@ func (m *Module) loadProgram(ctx context.Context, source func() ([]byte, error))
 	defer unlock()
 
 	p, err := m.loadCached(e)
+	if _, refused := errors.AsType[*RefusalError](err); refused {
+		return err
+	}
 	if err != nil {
-		if _, refused := errors.AsType[*RefusalError](err); !refused && !errors.Is(err, fs.ErrNotExist) {
+		if !errors.Is(err, fs.ErrNotExist) {
 			s.config.Logger.Warn("a cached module is damaged and will be compiled again", "module", m.digest, "error", err)
 		}
 		if p, err = m.build(ctx, e, source); err != nil {

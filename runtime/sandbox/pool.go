@@ -133,15 +133,21 @@ func (s *Sandbox) release(in *instance) {
 	s.discard(in)
 }
 
+// stopTime keeps weir_stop from delaying a flow. Dropping the instance instead
+// does no harm.
+const stopTime = 50 * time.Millisecond
+
 // stopClosedComponents reports whether the instance is still fit for use.
 func (in *instance) stopClosedComponents() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), stopTime)
+	defer cancel()
 	for component := range in.started {
 		if !component.closed.Load() {
 			continue
 		}
 		delete(in.started, component)
 		caller := component.NewCaller(&sessionless{})
-		caller.ctx = context.Background()
+		caller.ctx = ctx
 		if status, err := caller.runSessionless(in, exportStop, component); err != nil || status != 0 {
 			return false
 		}

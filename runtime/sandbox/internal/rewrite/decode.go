@@ -35,6 +35,7 @@ const (
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45
 	opI32LtS       = 0x48
+	opI32LtU       = 0x49
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32Or        = 0x72
@@ -71,8 +72,20 @@ const vectorConst = 12
 type instruction struct {
 	op    byte
 	sub   byte   // what follows prefixMisc
-	value uint32 // a label, local, function or i32 constant, or a block's cost
+	tight bool   // a loop with no call or other loop in it
+	value uint32 // a label, local, function or i32 constant, or a loop's cost
 	end   uint32
+}
+
+// nesting is the number of labels that the instruction opens.
+func (in instruction) nesting() int {
+	switch in.op {
+	case opBlock, opLoop, opIf:
+		return 1
+	case opEnd:
+		return -1
+	}
+	return 0
 }
 
 // function is one decoded body. Its slices are reused for the next.
@@ -92,15 +105,26 @@ func (f *function) encoding(i int) []byte {
 	return f.code[f.instructions[i-1].end:f.instructions[i].end]
 }
 
+// targets returns the labels of the br_table at i, ending with its default.
+func (f *function) targets(i int) []uint32 {
+	table := reader{rest: f.encoding(i)[1:]}
+	labels := make([]uint32, table.u32()+1)
+	for i := range labels {
+		labels[i] = table.u32()
+	}
+	return labels
+}
+
 func (m *module) scanCode(r *reader) {
 	count := int(r.count("function bodies", maxFunctions))
 	if defined := len(m.functions) - m.imported; count != defined {
 		r.malformed("it declares %d functions and has code for %d", defined, count)
 	}
 	var (
-		f    function
-		body writer
+		f, rebuilt function
+		body       writer
 	)
+	largest := 2*len(r.rest) + maxFunctionBytes
 	m.out[sectionCode].writer = make(writer, 0, len(r.rest)+len(r.rest)/4)
 	for _, typeIndex := range m.functions[m.imported:] {
 		source := r.sized()
@@ -111,8 +135,15 @@ func (m *module) scanCode(r *reader) {
 		m.decodeLocals(source, &f)
 		m.decodeBody(source, &f)
 		body = body[:0]
-		m.meter(&f, &body)
+		if restructure(&f, &rebuilt) {
+			m.meter(&rebuilt, &body)
+		} else {
+			m.meter(&f, &body)
+		}
 		m.out[sectionCode].add().sized(body)
+		if len(m.out[sectionCode].writer) > largest {
+			fail("it is so dense in loops and calls that metering would more than double its size")
+		}
 	}
 }
 

@@ -16,16 +16,17 @@ const (
 	// maxConstantBulk is the longest constant length that is paid for in
 	// advance, with the code around it.
 	maxConstantBulk = 1024
-	// maxCost keeps the counter from wrapping around.
-	maxCost = 1 << 30
+	// maxCost lets any round of a loop fit in a slice. Longer code is checked
+	// at least every second time that it runs.
+	maxCost = fuelSlice / 2
 )
 
 // A frame's size is estimated from its locals and its length. The length also
 // bounds the code that a deep recursion runs, unchecked, on its way back out.
 const (
-	frameBaseBytes       = 64
-	frameBytesPerLocal   = 8
-	instructionsPerFrame = 4 // per byte of frame
+	frameBaseBytes           = 64
+	frameBytesPerLocal       = 8
+	instructionsPerFrameByte = 4
 )
 
 // The added globals and function follow the module's own.
@@ -33,7 +34,7 @@ func (m *module) fuelGlobal() uint32     { return uint32(m.globals) }
 func (m *module) stackGlobal() uint32    { return uint32(m.globals) + 1 }
 func (m *module) refuelFunction() uint32 { return uint32(len(m.functions)) + 1 }
 
-// addMeter adds the two counters and the function that refills them.
+// addMeter adds the two counters and the function that refuels.
 func (m *module) addMeter() {
 	for _, initial := range []int32{fuelSlice, StackAllowance} {
 		w := m.out[sectionGlobal].add()
@@ -41,16 +42,12 @@ func (m *module) addMeter() {
 		w.i32(initial)
 		w.raw(opEnd)
 	}
-	const i32 = string(rune(I32))
-	m.addImport(MeterModule, MeterFunction, m.addType(Signature{i32, i32}))
+	m.addImport(MeterModule, MeterFunction, m.addType(Signature{Params: string(rune(I32))}))
 	m.out[sectionFunction].add().u32(m.addType(Signature{}))
 
 	body := writer{0} // no locals
 	body.op(opGlobalGet, m.stackGlobal())
 	body.op(opCall, uint32(m.imported))
-	body.op(opGlobalGet, m.stackGlobal())
-	body.raw(opI32Add)
-	body.op(opGlobalSet, m.stackGlobal())
 	body.i32(fuelSlice)
 	body.op(opGlobalSet, m.fuelGlobal())
 	body.raw(opEnd)
@@ -71,6 +68,7 @@ func (m *module) appraise(f *function) price {
 		loop  int // the loop's instruction
 		depth int
 		cost  int64
+		loose bool // it holds a call or another loop
 	}
 	var (
 		result price
@@ -85,21 +83,25 @@ func (m *module) appraise(f *function) price {
 			depth++
 		case opLoop:
 			depth++
+			current.loose = true
 			scopes = append(scopes, scope{loop: i, depth: depth})
 		case opEnd:
 			if current.depth == depth {
-				f.instructions[current.loop].value = uint32(min(current.cost, maxCost))
+				loop := &f.instructions[current.loop]
+				loop.value, loop.tight = uint32(min(current.cost, maxCost)), !current.loose
 				scopes = scopes[:len(scopes)-1]
 			}
 			depth--
 		case opCall, opCallIndirect:
 			current.cost += callCost
+			current.loose = true
 			if in.op == opCallIndirect || int(in.value) >= m.imported {
-				result.frame = int32(frameBaseBytes + frameBytesPerLocal*f.locals + len(f.instructions)/instructionsPerFrame)
+				result.frame = int32(frameBaseBytes + frameBytesPerLocal*f.locals + len(f.instructions)/instructionsPerFrameByte)
 			}
 		case opMemoryGrow:
 			current.cost += growCost
 		case prefixMisc:
+			current.loose = current.loose || isBulk(in)
 			if f.paysByLength(i) {
 				result.needsScratch = true
 			} else if isBulk(in) {
@@ -140,12 +142,14 @@ func (m *module) meter(f *function, w *writer) {
 	m.enter(f, w, price)
 
 	depth := uint32(0)
-	for i, in := range f.instructions {
+	for i := 0; i < len(f.instructions); i++ {
+		in := f.instructions[i]
+		if in.tight && len(m.paramsOfBlock(f.encoding(i))) == 0 {
+			i = m.meterTightLoop(f, i, w, depth, price)
+			continue
+		}
+		depth += uint32(in.nesting())
 		switch in.op {
-		case opBlock, opIf, opLoop:
-			depth++
-		case opEnd:
-			depth--
 		case opReturn:
 			if price.frame > 0 {
 				w.op(opBr, depth)
@@ -174,6 +178,69 @@ func (m *module) meter(f *function, w *writer) {
 		w.adjust(m.stackGlobal(), price.frame)
 		w.raw(opEnd)
 	}
+}
+
+// meterTightLoop writes the loop at start and returns the index of its end.
+// A call in the loop, however rare, would make the compiler keep its variables
+// in memory, so the loop is left to refuel and then entered again:
+//
+//	block $done
+//	  loop $again
+//	    block $empty
+//	      loop  pay, br_if $empty, the body  end
+//	      br $done
+//	    end
+//	    call $refuel  br $again
+//	  end
+//	end
+func (m *module) meterTightLoop(f *function, start int, w *writer, outerDepth uint32, price price) int {
+	const addedLabels = 3
+	w.raw(opBlock)
+	w.raw(f.encoding(start)[1:]...)
+	w.raw(opLoop, blockEmpty, opBlock, blockEmpty)
+	w.raw(f.encoding(start)...)
+	w.adjust(m.fuelGlobal(), -int32(f.instructions[start].value))
+	w.op(opGlobalGet, m.fuelGlobal())
+	w.i32(0)
+	w.raw(opI32LtS, opBrIf, 1)
+
+	depth := uint32(0)
+	relabel := func(label uint32) uint32 {
+		if label > depth {
+			return label + addedLabels
+		}
+		return label
+	}
+	for i := start + 1; ; i++ {
+		switch in := f.instructions[i]; {
+		case in.op == opEnd && depth == 0:
+			w.raw(opEnd, opBr, 2, opEnd)
+			w.op(opCall, m.refuelFunction())
+			w.raw(opBr, 0, opEnd, opUnreachable, opEnd)
+			return i
+		case in.op == opBr, in.op == opBrIf:
+			w.op(in.op, relabel(in.value))
+		case in.op == opBrTable:
+			labels := f.targets(i)
+			w.op(opBrTable, uint32(len(labels)-1))
+			for _, label := range labels {
+				w.u32(relabel(label))
+			}
+		case in.op == opReturn && price.frame > 0:
+			w.op(opBr, relabel(depth+1+outerDepth))
+		default:
+			depth += uint32(in.nesting())
+			w.raw(f.encoding(i)...)
+		}
+	}
+}
+
+func (m *module) paramsOfBlock(encoding []byte) string {
+	blockType := reader{rest: encoding[1:]}
+	if index := blockType.signed(33); index >= 0 {
+		return m.types[index].Params
+	}
+	return ""
 }
 
 // enter writes the check at a function's entry. A function with a frame is

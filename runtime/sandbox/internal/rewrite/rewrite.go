@@ -14,20 +14,19 @@ import (
 )
 
 // Version changes whenever the same input would give a different result.
-const Version = 1
+const Version = 3
 
 // What the rewritten module imports and exports beyond its own.
 const (
-	// MeterModule and MeterFunction name an import of type (i32) -> i32, called
+	// MeterModule and MeterFunction name an import of type (i32) -> (), called
 	// when a slice of fuel or the stack allowance is spent. It is given the
-	// bytes of allowance left, which may be negative, and returns how many to add.
+	// allowance that is left, and must end the call if that is negative.
 	MeterModule   = "weir:sandbox"
 	MeterFunction = "meter"
 	// StartExport replaces the start section, so that instantiation runs no code.
 	StartExport = "weir:start"
-	// StackAllowance is the estimated bytes of call stack that an instance
-	// may use before it asks for more.
-	StackAllowance = 128 << 10
+	// StackAllowance is the most call stack, in estimated bytes.
+	StackAllowance = 8 << 20
 )
 
 // The caps on what a module may declare. docs/sandbox.md lists them.
