@@ -1,0 +1,5 @@
+inputPorts: [{name: in}]
+processors:
+  - {name: upper, type: Upper, module: upper-c, autoTerminate: [success]}
+connections:
+  - {from: in, to: upper}
