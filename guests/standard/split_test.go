@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flowtest"
 )
 
@@ -116,7 +117,8 @@ func TestMergingUndoesSplitting(t *testing.T) {
 	})
 }
 
-// The set is five times what the connection between the two holds before it is full.
+// The set is five times what the connection between the two holds before it is full,
+// and far more than a session of 8 MiB can have open at once.
 func TestFiftyThousandFragmentsMerge(t *testing.T) {
 	var content strings.Builder
 	for i := range 50_000 {
@@ -132,5 +134,5 @@ func TestFiftyThousandFragmentsMerge(t *testing.T) {
 		rig.Await("some fragments to be taken", func() bool { return rig.Node("split").In.Count == 2 })
 		rig.PowerCut(rand.New(rand.NewPCG(1, 1)))
 		require.True(t, content.String() == rig.Receive("out", 1)[0].Content, "the content differs") //nolint:testifylint // as above
-	})
+	}, flowtest.WithEngineLimits(engine.Limits{SessionBytes: 8 << 20}))
 }

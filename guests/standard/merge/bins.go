@@ -9,6 +9,9 @@ import (
 	"github.com/weirflow/weir/guests/sdk"
 )
 
+// maxGroupBytes keeps a bin's name within the host's limit.
+const maxGroupBytes = 1000
+
 // entry is a FlowFile with its place in the bundle.
 type entry struct {
 	file  sdk.FlowFile
@@ -25,9 +28,31 @@ type bin struct {
 	count, bytes int64
 	age          time.Duration
 	fresh        []entry
-	// expected is the fragment.count of the set, or 0 while it is unknown.
-	expected int64
+	set
 }
+
+// set is what is known of a bin of fragments. It is kept in the bin's note.
+type set struct {
+	// expected is the fragment.count, or 0 while it is unknown.
+	expected int64
+	// nextIndex is above every index so far, or is outOfOrder.
+	nextIndex int64
+}
+
+// outOfOrder marks a set whose indexes did not keep rising, so that one may
+// have come twice.
+const outOfOrder = -1
+
+func parseSet(note string) (s set) {
+	expected, nextIndex, _ := strings.Cut(note, " ")
+	s.expected, _ = strconv.ParseInt(expected, 10, 64)
+	s.nextIndex, _ = strconv.ParseInt(nextIndex, 10, 64)
+	return s
+}
+
+func (s set) String() string { return number(s.expected) + " " + number(s.nextIndex) }
+
+func number(n int64) string { return strconv.FormatInt(n, 10) }
 
 // bins are the open bins during one trigger, oldest first. They are read from
 // the host each time, so an instance may be dropped at any moment.
@@ -44,11 +69,10 @@ type bins struct {
 func loadBins(s sdk.Session) *bins {
 	b := &bins{s: s, byGroup: map[string]*bin{}}
 	for _, held := range s.Bins() {
-		number, group, _ := strings.Cut(held.Name, " ")
-		serial, _ := strconv.ParseInt(number, 10, 64)
+		prefix, group, _ := strings.Cut(held.Name, " ")
+		serial, _ := strconv.ParseInt(prefix, 10, 64)
 		b.serial = max(b.serial, serial)
-		expected, _ := strconv.ParseInt(held.Note, 10, 64)
-		b.insert(&bin{group: group, name: held.Name, count: held.Count, bytes: held.Bytes, age: held.Age, expected: expected})
+		b.insert(&bin{group: group, name: held.Name, count: held.Count, bytes: held.Bytes, age: held.Age, set: parseSet(held.Note)})
 	}
 	return b
 }
@@ -74,18 +98,43 @@ func (b *bin) add(next entry, size int64) {
 	b.bytes += size
 }
 
-// empty takes all entries out of a bin, the held ones first.
-func (b *bins) empty(from *bin) []entry {
-	entries := from.fresh
-	if from.name != "" {
-		entries = make([]entry, 0, from.count)
-		for file, ok := b.s.TakeHeld(from.name); ok; file, ok = b.s.TakeHeld(from.name) {
-			entries = append(entries, entry{file: file})
+// contents hands out the entries of a closed bin one at a time, since a session
+// cannot keep very many open at once.
+type contents struct {
+	bin
+	s sdk.Session
+}
+
+// close empties a bin. Every entry must be taken before it is added to again.
+func (b *bins) close(open *bin) *contents {
+	closed := &contents{*open, b.s}
+	*open = bin{group: open.group, fresh: open.fresh[:0]}
+	return closed
+}
+
+// next gives the held entries, then the fresh ones, and then 0.
+func (c *contents) next() (file sdk.FlowFile) {
+	if c.name != "" {
+		if file, ok := c.s.TakeHeld(c.name); ok {
+			return file
 		}
-		entries = append(entries, from.fresh...)
+		c.name = ""
 	}
-	*from = bin{group: from.group}
-	return entries
+	if len(c.fresh) > 0 {
+		file, c.fresh = c.fresh[0].file, c.fresh[1:]
+	}
+	return file
+}
+
+// fail sends the given entries and all that are left to failure.
+func (c *contents) fail(problem string, taken ...sdk.FlowFile) {
+	c.s.Error("a bin of " + number(c.count) + " goes to failure: " + problem)
+	for _, file := range taken {
+		file.Transfer(sdk.Failure)
+	}
+	for file := c.next(); file != 0; file = c.next() {
+		file.Transfer(sdk.Failure)
+	}
 }
 
 // tidy forgets the empty bins, and moves those that began anew to the end.
@@ -102,6 +151,13 @@ func (b *bins) tidy() {
 	b.open = append(older, newer...)
 }
 
+// commit hands this trigger's entries to the host now, and reads the bins anew.
+func (b *bins) commit() {
+	b.hold()
+	b.s.Commit()
+	*b = *loadBins(b.s)
+}
+
 // hold hands this trigger's entries to the host.
 func (b *bins) hold() {
 	for _, open := range b.open {
@@ -110,13 +166,13 @@ func (b *bins) hold() {
 		}
 		if open.name == "" {
 			b.serial++
-			open.name = strconv.FormatInt(b.serial, 10) + " " + open.group
+			open.name = number(b.serial) + " " + open.group
 		}
 		for _, fresh := range open.fresh {
 			fresh.file.Hold(open.name, fresh.order)
 		}
-		if open.expected > 0 {
-			b.s.NoteBin(open.name, strconv.FormatInt(open.expected, 10))
+		if open.set != (set{}) {
+			b.s.NoteBin(open.name, open.String())
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package merge
 
 import (
-	"time"
+	"cmp"
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/internal/kit"
@@ -10,7 +10,9 @@ import (
 
 // format writes entries into a bundle.
 type format struct {
-	write func(s sdk.Session, bundle sdk.FlowFile, entries []entry) error
+	// write passes each entry to done once it is written, starting with first.
+	// If it fails, it has passed none and has sent them all to failure.
+	write func(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool
 	// extension and mimeType are empty for a format that adds nothing of its own.
 	extension, mimeType string
 }
@@ -41,26 +43,22 @@ func newBundler(c sdk.Context) *bundler {
 	return b
 }
 
-func (b *bundler) bundle(s sdk.Session, entries []entry, age time.Duration, reason string) {
-	bundle := s.Create()
-	if err := b.write(s, bundle, entries); err != nil {
-		bundle.Remove()
-		failAll(s, entries, err.Error())
-		return
+func (b *bundler) bundle(entries *contents, reason string) {
+	bundle, first := entries.s.Create(), entries.next()
+	id, name := bundle.Attribute("uuid"), first.Attribute("filename")
+	if entries.count > 1 {
+		name = cmp.Or(first.Attribute(kit.OriginalFilename), id)
 	}
-	id := bundle.Attribute("uuid")
-	name := entries[0].file.Attribute("filename")
-	if len(entries) > 1 {
-		if name = entries[0].file.Attribute(kit.OriginalFilename); name == "" {
-			name = id
-		}
-	}
-	for _, next := range entries {
-		bundle.Join(next.file, b.joinMode)
+	written := b.write(bundle, first, entries, func(file sdk.FlowFile) {
+		bundle.Join(file, b.joinMode)
 		if b.marksOriginals {
-			next.file.SetAttribute(mergeUUID, id)
+			file.SetAttribute(mergeUUID, id)
 		}
-		next.file.Transfer(original)
+		file.Transfer(original)
+	})
+	if !written {
+		bundle.Remove()
+		return
 	}
 	if b.mimeType != "" {
 		bundle.SetAttribute("mime.type", b.mimeType)
@@ -68,15 +66,8 @@ func (b *bundler) bundle(s sdk.Session, entries []entry, age time.Duration, reas
 		bundle.SetAttribute("mime.type", "application/octet-stream")
 	}
 	bundle.SetAttribute(mergeReason, reason)
-	kit.SetNumber(bundle, mergeCount, int64(len(entries)))
-	kit.SetNumber(bundle, mergeBinAge, age.Milliseconds())
+	kit.SetNumber(bundle, mergeCount, entries.count)
+	kit.SetNumber(bundle, mergeBinAge, entries.age.Milliseconds())
 	bundle.SetAttribute("filename", name+b.extension)
 	bundle.Transfer(merged)
-}
-
-func failAll(s sdk.Session, entries []entry, problem string) {
-	s.Error("a bin of " + number(int64(len(entries))) + " goes to failure: " + problem)
-	for _, next := range entries {
-		next.file.Transfer(sdk.Failure)
-	}
 }

@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -26,6 +25,9 @@ func (defragmenter) place(b *bins, file sdk.FlowFile) error {
 	if len(identifier) == 0 {
 		return errors.New("it has no " + kit.FragmentIdentifier)
 	}
+	if len(identifier) > maxGroupBytes {
+		return errors.New("its " + kit.FragmentIdentifier + " is longer than " + number(maxGroupBytes) + " bytes")
+	}
 	open := b.of(identifier)
 	if open.expected == 0 {
 		open.expected = count
@@ -33,51 +35,59 @@ func (defragmenter) place(b *bins, file sdk.FlowFile) error {
 	if found && count != open.expected {
 		return errors.New("its " + kit.FragmentCount + " is " + number(count) + ", but that of its set is " + number(open.expected))
 	}
+	if open.nextIndex == outOfOrder || index < open.nextIndex {
+		open.nextIndex = outOfOrder
+	} else {
+		open.nextIndex = index + 1
+	}
 	open.add(entry{file, index}, 0)
 	return nil
 }
 
-func (d defragmenter) review(b *bins, open *bin, input inputState) {
-	if open.expected == 0 || open.count < open.expected {
-		if input == inputEnded {
-			b.s.Warn(describe(open) + "; they stay queued for the rest to arrive")
-		}
+func isFull(open *bin) bool { return open.expected > 0 && open.count >= open.expected }
+
+// prepare has the host sort each full set, and rids it of repeats.
+func (defragmenter) prepare(b *bins) {
+	if !slices.ContainsFunc(b.open, isFull) {
 		return
 	}
-	was := *open
-	entries := b.empty(open)
-	for i := range len(entries) - len(was.fresh) {
-		entries[i].order, _, _ = kit.Number(entries[i].file, kit.FragmentIndex)
+	b.commit()
+	checked := false
+	for _, open := range b.open {
+		if isFull(open) && open.nextIndex == outOfOrder {
+			failRepeats(b.s, open.name)
+			checked = true
+		}
 	}
-	entries = withoutRepeats(b.s, entries)
-	was.count = int64(len(entries))
-	switch {
-	case was.count == was.expected:
-		d.bundle(b.s, entries, was.age, reasonMaxEntries)
-	case was.count > was.expected:
-		failAll(b.s, entries, describe(&was))
-	default:
-		was.fresh = entries
-		*open = was
+	if checked {
+		b.commit()
 	}
 }
 
-// withoutRepeats sorts a set, and sends a fragment that came twice to failure
-// so that it cannot stand in for a missing one.
-func withoutRepeats(s sdk.Session, entries []entry) []entry {
-	byOrder := func(a, b entry) int { return cmp.Compare(a.order, b.order) }
-	if !slices.IsSortedFunc(entries, byOrder) {
-		slices.SortFunc(entries, byOrder)
-	}
-	kept := entries[:0]
-	for _, next := range entries {
-		if len(kept) > 0 && kept[len(kept)-1].order == next.order {
-			kit.Fail(s, next.file, "its set already has a fragment with the index "+number(next.order))
+// failRepeats keeps a fragment that came twice from standing in for a missing one.
+func failRepeats(s sdk.Session, bin string) {
+	previous := int64(-1)
+	for file, ok := s.TakeHeld(bin); ok; file, ok = s.TakeHeld(bin) {
+		index, _, _ := kit.Number(file, kit.FragmentIndex)
+		if index == previous {
+			kit.Fail(s, file, "its set already has a fragment with the index "+number(index))
 		} else {
-			kept = append(kept, next)
+			file.Hold(bin, index)
 		}
+		previous = index
 	}
-	return kept
+}
+
+func (d defragmenter) review(b *bins, open *bin, input inputState) {
+	switch {
+	case open.count == open.expected:
+		d.bundle(b.close(open), reasonMaxEntries)
+	case isFull(open):
+		problem := describe(open)
+		b.close(open).fail(problem)
+	case input == inputEnded:
+		b.s.Warn(describe(open) + "; they stay queued for the rest to arrive")
+	}
 }
 
 func (defragmenter) evict(b *bins, open *bin, reason string) {
@@ -86,7 +96,7 @@ func (defragmenter) evict(b *bins, open *bin, reason string) {
 		limit = maxBins
 	}
 	problem := describe(open) + " when the " + limit + " was passed"
-	failAll(b.s, b.empty(open), problem)
+	b.close(open).fail(problem)
 }
 
 func describe(open *bin) string {
@@ -96,5 +106,3 @@ func describe(open *bin) string {
 	}
 	return found + " of " + number(open.expected) + " fragments"
 }
-
-func number(n int64) string { return strconv.FormatInt(n, 10) }

@@ -31,33 +31,32 @@ func (d delimiter) writeTo(bundle sdk.FlowFile) {
 	}
 }
 
-func (c concatenator) write(s sdk.Session, bundle sdk.FlowFile, entries []entry) error {
+func (c concatenator) write(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
 	var delimiters [3]delimiter
 	for i, property := range [...]string{header, demarcator, footer} {
-		value := entries[0].file.Property(property)
-		if value.Err != nil {
-			return value.Err
+		value := first.Property(property)
+		err := value.Err
+		if delimiters[i].text = value.Text; err == nil && c.fromFiles && value.Text != "" {
+			scratch := rest.s.Create()
+			defer scratch.Remove()
+			_, err = sdk.Call("files.import", sdk.Arguments().Int(int64(scratch)).Text(value.Text).Text("").Text("").Bool(false))
+			scratch.Seal()
+			delimiters[i].file = scratch
 		}
-		if !c.fromFiles || value.Text == "" {
-			delimiters[i].text = value.Text
-			continue
+		if err != nil {
+			rest.fail(property+": "+err.Error(), first)
+			return false
 		}
-		scratch := s.Create()
-		defer scratch.Remove()
-		if _, err := sdk.Call("files.import", sdk.Arguments().Int(int64(scratch)).Text(value.Text).Text("").Text("").Bool(false)); err != nil {
-			return kit.About(property, err)
-		}
-		scratch.Seal()
-		delimiters[i].file = scratch
 	}
 	before, between, after := delimiters[0], delimiters[1], delimiters[2]
-	for _, next := range entries {
+	for file := first; file != 0; file = rest.next() {
 		before.writeTo(bundle)
-		bundle.Append(next.file, 0, hostabi.ToEnd)
+		bundle.Append(file, 0, hostabi.ToEnd)
+		done(file)
 		before = between
 	}
 	after.writeTo(bundle)
-	return nil
+	return true
 }
 
 // archiver has the host write a tar or ZIP archive.
@@ -67,43 +66,59 @@ type archiver struct {
 	paths  bool
 }
 
-func (a archiver) write(_ sdk.Session, bundle sdk.FlowFile, entries []entry) error {
+func (a archiver) write(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
+	var files []sdk.FlowFile
+	for file := first; file != 0; file = rest.next() {
+		files = append(files, file)
+	}
+	if err := a.pack(bundle, files); err != nil {
+		rest.fail(err.Error(), files...)
+		return false
+	}
+	for _, file := range files {
+		done(file)
+	}
+	return true
+}
+
+func (a archiver) pack(bundle sdk.FlowFile, files []sdk.FlowFile) error {
 	arguments := hostabi.Fields{}.Int(int64(bundle)).Text(a.format).Int(a.level)
-	for _, next := range entries {
-		name := next.file.Attribute("filename")
+	for _, file := range files {
+		name := file.Attribute("filename")
 		if a.paths {
-			name = strings.TrimPrefix(path.Join(next.file.Attribute("path"), name), "/")
+			name = strings.TrimPrefix(path.Join(file.Attribute("path"), name), "/")
 		}
 		var permissions string
 		if a.format == "tar" {
-			permissions = next.file.Attribute("tar.permissions")
+			permissions = file.Attribute("tar.permissions")
 		}
 		mode, modeErr := kit.ParsePermissions(permissions)
-		value := next.file.Property(tarModifiedTime)
+		value := file.Property(tarModifiedTime)
 		modified, timeErr := kit.ParseFileTime(value.Text)
 		if err := cmp.Or(value.Err, kit.About(tarModifiedTime, timeErr), kit.About("tar.permissions", modeErr)); err != nil {
 			return err
 		}
-		arguments = arguments.Int(int64(next.file)).Text(name).Int(mode).Int(modified)
+		arguments = arguments.Int(int64(file)).Text(name).Int(mode).Int(modified)
 	}
 	_, err := sdk.Call("archive.write", arguments)
 	return err
 }
 
 // writeStream writes NiFi's FlowFile v3 packages, one for each entry.
-func writeStream(_ sdk.Session, bundle sdk.FlowFile, entries []entry) error {
+func writeStream(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
 	var head []byte
-	for _, next := range entries {
-		attributes := next.file.Attributes()
+	for file := first; file != 0; file = rest.next() {
+		attributes := file.Attributes()
 		head = appendLength(append(head[:0], "NiFiFF3"...), len(attributes))
 		for _, key := range slices.Sorted(maps.Keys(attributes)) {
 			head = append(appendLength(head, len(key)), key...)
 			head = append(appendLength(head, len(attributes[key])), attributes[key]...)
 		}
-		_, _ = bundle.Write(binary.BigEndian.AppendUint64(head, uint64(next.file.Size())))
-		bundle.Append(next.file, 0, hostabi.ToEnd)
+		_, _ = bundle.Write(binary.BigEndian.AppendUint64(head, uint64(file.Size())))
+		bundle.Append(file, 0, hostabi.ToEnd)
+		done(file)
 	}
-	return nil
+	return true
 }
 
 func appendLength(head []byte, length int) []byte {

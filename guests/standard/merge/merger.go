@@ -25,7 +25,9 @@ const batchSize = 5000
 type strategy interface {
 	// place puts an input in a bin, or returns why it belongs in none.
 	place(b *bins, file sdk.FlowFile) error
-	// review closes the bin if it is ready, once the trigger's input is placed.
+	// prepare runs once the trigger's input is placed.
+	prepare(b *bins)
+	// review closes the bin if it is ready.
 	review(b *bins, open *bin, input inputState)
 	// evict closes a bin that is not ready.
 	evict(b *bins, open *bin, reason string)
@@ -62,6 +64,7 @@ func start(c sdk.Context) (sdk.Trigger, error) {
 func (m *merger) trigger(s sdk.Session) error {
 	b := loadBins(s)
 	input := m.placeInput(b)
+	m.prepare(b)
 	for _, open := range b.open {
 		if open.count > 0 {
 			m.review(b, open, input)

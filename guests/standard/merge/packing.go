@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"errors"
 	"math"
 
 	"github.com/weirflow/weir/guests/sdk"
@@ -80,6 +81,9 @@ func (p *packer) groupOf(file sdk.FlowFile) ([]byte, error) {
 		p.attribute = string(name)
 	}
 	group, _ := file.AttributeBytes(p.attribute)
+	if len(group) > maxGroupBytes {
+		return nil, errors.New("its " + p.attribute + " is longer than " + number(maxGroupBytes) + " bytes")
+	}
 	return group, nil
 }
 
@@ -92,9 +96,6 @@ func (p *packer) review(b *bins, open *bin, input inputState) {
 	}
 }
 
-func (p *packer) evict(b *bins, open *bin, reason string) {
-	age := open.age
-	entries := b.empty(open)
-	p.bundle(b.s, entries, age, reason)
-	open.fresh = entries[:0]
-}
+func (*packer) prepare(*bins) {}
+
+func (p *packer) evict(b *bins, open *bin, reason string) { p.bundle(b.close(open), reason) }

@@ -65,7 +65,7 @@ type retrier struct {
 }
 
 func startRetrier(c sdk.Context) (sdk.Trigger, error) {
-	answer, err := sdk.Call("context.id", nil)
+	answer, err := sdk.Call(hostabi.OpID, nil)
 	id, key := answer.Text(), c.Property(retryAttribute)
 	if key.Err == nil && strings.TrimSpace(key.Text) == "" {
 		return nil, errors.New(retryAttribute + " is empty")
