@@ -12,7 +12,7 @@ const (
 	// It therefore bounds memory too.
 	maxWork        = 256 << 20
 	callWork       = 16
-	checkpointWork = 128 << 10
+	checkpointWork = 16 << 10
 )
 
 var (

@@ -211,12 +211,13 @@ func (how preparation[T]) argument(c *call, i int) *prepared[T] {
 
 // try reports present false for an argument that is null or was left out.
 func (p *prepared[T]) try(f *frame) (result T, present bool, err error) {
-	if p.isReady || p.argument == nil {
-		return p.ready, p.isReady, nil
-	}
-	v := p.argument.get(f)
-	if v.isNull() {
+	if p.argument == nil {
 		return result, false, nil
+	}
+	// Even a constant is charged for, since a long pattern is slow to apply.
+	v := p.argument.get(f)
+	if p.isReady || v.isNull() {
+		return p.ready, p.isReady, nil
 	}
 	f.spend(preparationWork, p.argument.place)
 	f.scope.Checkpoint()

@@ -27,9 +27,10 @@ func jsonFunctions() map[string]function {
 			return path.Add(document, c.jsonArgument(f, 1), f.scope)
 		}, kindAny),
 		// The key comes before the value, as in the example of NiFi's guide and unlike its list.
+		// NiFi always puts a string.
 		"jsonPathPut": editJSON(func(f *frame, c *call, path *jsonpath.Path, document *jsonpath.Value) error {
 			return path.Put(document, c.required(f, 1).text, c.jsonArgument(f, 2), f.scope)
-		}, kindText, kindAny),
+		}, kindText, kindText),
 	}
 }
 

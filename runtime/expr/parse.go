@@ -19,6 +19,8 @@ type parser struct {
 	text string
 	base int // of text in the source; approximate inside a string with escapes
 	at   int
+	// lastNewline is where comments stop, since each needs a line end.
+	lastNewline int
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
@@ -31,14 +33,10 @@ func (p *parser) peek() byte {
 			p.at++
 			continue
 		}
-		if rest[0] != '#' || strings.HasPrefix(rest, "#{") {
+		if rest[0] != '#' || strings.HasPrefix(rest, "#{") || p.at > p.lastNewline {
 			return rest[0]
 		}
-		newline := strings.IndexByte(rest, '\n')
-		if newline < 0 {
-			return '#'
-		}
-		p.at += newline
+		p.at += strings.IndexByte(rest, '\n')
 	}
 	return 0
 }
@@ -82,6 +80,7 @@ func (p *parser) startOperand() *place {
 
 // whole reads all of the parser's text as one expression.
 func (p *parser) whole() operand {
+	p.lastNewline = strings.LastIndexByte(p.text, '\n')
 	compiled := p.expression()
 	if p.at < len(p.text) {
 		p.here().fail("expected the end of the expression")
@@ -218,10 +217,13 @@ func (p *parser) parameterReference(at *place) operand {
 
 // A string's escapes are read in two passes, as in NiFi. A doubled backslash survives the first,
 // so a string inside an embedded expression needs no more backslashes than any other.
-var (
-	unescapeQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`, `\n`, "\n", `\r`, "\r", `\t`, "\t")
-	halveBackslash = strings.NewReplacer(`\\`, `\`)
-)
+var unescapeQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`, `\n`, "\n", `\r`, "\r", `\t`, "\t")
+
+// halveBackslashes also drops a lone backslash before an embedded expression.
+func halveBackslashes(plain string) string {
+	trailing := len(plain) - len(strings.TrimRight(plain, `\`))
+	return strings.ReplaceAll(plain[:len(plain)-trailing%2], `\\`, `\`)
+}
 
 func (p *parser) quoted(at *place) operand {
 	open, closing := p.at, closingQuote(p.text, p.at)
@@ -229,7 +231,7 @@ func (p *parser) quoted(at *place) operand {
 		at.fail("a closing quote is missing")
 	}
 	p.at = closing + 1
-	parts, suffix := p.interpolate(unescapeQuotes.Replace(p.text[open+1:closing]), p.base+open+1, halveBackslash.Replace)
+	parts, suffix := p.interpolate(unescapeQuotes.Replace(p.text[open+1:closing]), p.base+open+1, halveBackslashes)
 	switch {
 	case len(parts) == 0:
 		return constant(text(suffix), at)

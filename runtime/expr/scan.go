@@ -35,7 +35,7 @@ func marker(text string, sign byte, from int) (start, brace int, found bool) {
 
 // closingBrace returns the index of the brace that closes the one at open, or -1.
 func closingBrace(text string, open int) int {
-	depth, lastNewline := 0, -2
+	depth, moreLines := 0, true
 	for i := open; i < len(text); i++ {
 		switch text[i] {
 		case '{':
@@ -49,11 +49,11 @@ func closingBrace(text string, open int) int {
 				return -1
 			}
 		case '#':
-			if !isSpace(text[i-1]) || strings.HasPrefix(text[i:], "#{") || lastNewline == -1 {
-				continue
+			// A comment may hold quotes and braces.
+			if moreLines && isSpace(text[i-1]) && !strings.HasPrefix(text[i:], "#{") {
+				length := strings.IndexByte(text[i:], '\n')
+				i, moreLines = i+max(length, 0), length >= 0
 			}
-			lastNewline = strings.IndexByte(text[i:], '\n')
-			i += max(lastNewline, 0)
 		}
 	}
 	return -1
@@ -122,11 +122,9 @@ func unescapeDollars(text string) string {
 func (c *compiler) pasteParameters(text string) (pasted string, sawValueless bool) {
 	var out strings.Builder
 	for from := 0; from < len(text); {
-		start, end, found := len(text), len(text), false
-		if c.options.Expressions {
-			if start, end, found = nextExpression(text, from); !found {
-				start, end = len(text), len(text)
-			}
+		start, end, found := nextExpression(text, from)
+		if !found || !c.options.Expressions {
+			start, end = len(text), len(text)
 		}
 		sawValueless = c.pasteInto(&out, text[from:start]) || sawValueless
 		out.WriteString(text[start:end])

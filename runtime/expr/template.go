@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Options says which kinds of reference a text may hold.
@@ -95,12 +96,15 @@ func (t *Template) Source() string { return t.source }
 // Unset reports whether the text was made only of parameters without a value.
 func (t *Template) Unset() bool { return t.unset }
 
+// maxPlainParts is how many attributes Append copies before it needs a frame and its checkpoints.
+const maxPlainParts = 64
+
 // Append evaluates the template onto dst. On failure it returns dst as it was, and an *Error.
 func (t *Template) Append(dst []byte, scope Scope) ([]byte, error) {
 	start := len(dst)
 	for i := range t.parts {
 		p := &t.parts[i]
-		if p.expression.attribute == "" {
+		if p.expression.attribute == "" || i == maxPlainParts {
 			return t.appendEvaluated(dst, start, t.parts[i:], scope)
 		}
 		text, _ := scope.Lookup(p.expression.attribute)
@@ -130,9 +134,9 @@ type Error struct {
 
 func (e *Error) Error() string {
 	if e.Line > 1 {
-		return fmt.Sprintf("%v (line %d, character %d)", e.Err, e.Line, e.Column)
+		return fmt.Sprintf("line %d, character %d: %v", e.Line, e.Column, e.Err)
 	}
-	return fmt.Sprintf("%v (character %d)", e.Err, e.Column)
+	return fmt.Sprintf("character %d: %v", e.Column, e.Err)
 }
 
 func (e *Error) Unwrap() error { return e.Err }
@@ -148,7 +152,7 @@ func (p *place) error(err error) *Error {
 		err = fmt.Errorf("%s: %w", p.function, err)
 	}
 	lastLine := p.before[strings.LastIndexByte(p.before, '\n')+1:]
-	return &Error{Line: strings.Count(p.before, "\n") + 1, Column: len([]rune(lastLine)) + 1, Err: err}
+	return &Error{Line: strings.Count(p.before, "\n") + 1, Column: utf8.RuneCountInString(lastLine) + 1, Err: err}
 }
 
 // failure carries an error out of nested closures, so that the usual path returns plain values.

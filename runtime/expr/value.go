@@ -207,12 +207,14 @@ func parseNumber(written string) (value, error) {
 		return parseDecimal(written), nil
 	case unsigned == "" || unsigned[0] != '.' && !isDigit(unsigned[0]):
 		return null, nil
-	case strings.TrimLeft(unsigned, "0123456789") == "":
-	case strings.TrimLeft(unsigned, "0123456789.eE+-") == "", hexFloatSyntax.MatchString(unsigned):
-		// NiFi does not take "1." for a number, such as a list's label.
-		if strings.HasSuffix(unsigned, ".") {
+	case !strings.ContainsFunc(unsigned, notDigit):
+	case !strings.ContainsFunc(unsigned, notInDecimal):
+		// NiFi wants a digit after the point, so that "1." and an identifier like "12e4" stay text.
+		if _, fraction, _ := strings.Cut(unsigned, "."); fraction == "" || !isDigit(fraction[0]) {
 			return null, nil
 		}
+		return parseDecimal(written), nil
+	case hexFloatSyntax.MatchString(unsigned):
 		return parseDecimal(written), nil
 	case hexadecimalSyntax.MatchString(unsigned):
 		base = 0
@@ -232,6 +234,12 @@ func parseDecimal(written string) value {
 		return null
 	}
 	return decimal(x)
+}
+
+func notDigit(c rune) bool { return c < '0' || c > '9' }
+
+func notInDecimal(c rune) bool {
+	return notDigit(c) && c != '.' && c|0x20 != 'e' && c != '+' && c != '-'
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -92,7 +92,7 @@ func translate(pattern string) (_ *translation, err error) {
 
 func (t *translator) fail(format string, args ...any) {
 	position := utf8.RuneCountInString(t.pattern[:t.at])
-	panic(syntaxError{fmt.Errorf("invalid regular expression at character %d: %s", position, fmt.Sprintf(format, args...))})
+	panic(syntaxError{fmt.Errorf("invalid regular expression: %s (at its character %d)", fmt.Sprintf(format, args...), position)})
 }
 
 func (t *translator) has(flags int) bool { return t.flags&flags != 0 }

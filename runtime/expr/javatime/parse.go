@@ -48,7 +48,7 @@ func (p *Pattern) parse(text string, zone *time.Location, defaultYear int64) (t 
 	r := reading{rest: text}
 	if !r.readElements(p.elements) || r.rest != "" {
 		position := utf8.RuneCountInString(text[:len(text)-len(r.rest)]) + 1
-		return t, false, fmt.Errorf("%.80q does not fit the pattern %q at character %d", text, p.source, position)
+		return t, false, fmt.Errorf("%.80q does not fit the pattern %q from its character %d on", text, p.source, position)
 	}
 	wall, err := r.resolve(defaultYear)
 	if err != nil {
@@ -204,7 +204,7 @@ func (r *reading) readZone() bool {
 	}
 	name, known := knownZonePrefix(r.rest)
 	for ; len(candidate) > len(name); candidate = candidate[:len(candidate)-1] {
-		if zone, err := LoadZone(candidate); err == nil {
+		if zone, _ := recentZones(candidate); zone != nil {
 			r.zone, r.rest = zone, r.rest[len(candidate):]
 			return true
 		}

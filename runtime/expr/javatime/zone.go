@@ -63,13 +63,19 @@ func (z *knownZone) longName(word string) string {
 	return strings.TrimSpace(z.long+" "+word) + " Time"
 }
 
-var recentZones = recent.Cache(1024, maxZoneBytes, loadZone)
+// recentZones remembers unknown names too, as nil, since parsing tries the same ones many times.
+var recentZones = recent.Cache(1024, maxZoneBytes, func(id string) (*time.Location, error) { return findZone(id), nil })
 
 // LoadZone finds a zone by its region (Europe/Berlin), its offset (+02:00, GMT+2, Z)
 // or a common abbreviation (PST).
-func LoadZone(id string) (*time.Location, error) { return recentZones(id) }
+func LoadZone(id string) (*time.Location, error) {
+	if zone, _ := recentZones(id); zone != nil {
+		return zone, nil
+	}
+	return nil, fmt.Errorf("unknown time zone %.60q; write it like Europe/Berlin, UTC or +02:00", id)
+}
 
-func loadZone(id string) (*time.Location, error) {
+func findZone(id string) *time.Location {
 	for _, prefix := range []string{"UTC", "GMT", "UT", ""} {
 		suffix, prefixed := strings.CutPrefix(id, prefix)
 		if !prefixed {
@@ -78,24 +84,25 @@ func loadZone(id string) (*time.Location, error) {
 		seconds, rest, ok := cutOffset(suffix)
 		switch {
 		case id == "Z" || prefix != "" && suffix == "":
-			return time.FixedZone(id, 0), nil
+			return time.FixedZone(id, 0)
 		case ok && rest == "" && prefix != "" && seconds == 0:
-			return time.FixedZone(prefix, 0), nil
+			return time.FixedZone(prefix, 0)
 		case ok && rest == "":
-			return time.FixedZone(prefix+offsetID(seconds), seconds), nil
+			return time.FixedZone(prefix+offsetID(seconds), seconds)
 		}
 	}
 	// Only the shape of a region reaches the zone database. "Local" is Go's, and no region.
 	if id != "" && len(id) <= maxZoneBytes && 'A' <= id[0] && id[0] <= 'Z' && id != "Local" &&
 		!strings.ContainsFunc(id, func(c rune) bool { return !isZoneCharacter(c) }) {
 		if zone, err := time.LoadLocation(id); err == nil {
-			return zone, nil
+			return zone
 		}
 		if name, known := knownZonePrefix(id); name == id {
-			return time.LoadLocation(known.region)
+			zone, _ := time.LoadLocation(known.region)
+			return zone
 		}
 	}
-	return nil, fmt.Errorf("unknown time zone %.60q; write it like Europe/Berlin, UTC or +02:00", id)
+	return nil
 }
 
 func isZoneCharacter(c rune) bool {

@@ -41,7 +41,7 @@ func Compile(path string) (_ *Path, err error) {
 
 func (p *parser) fail(format string, args ...any) {
 	position := utf8.RuneCountInString(p.source[:len(p.source)-len(p.rest)]) + 1
-	stop(fmt.Errorf("invalid JSONPath %.80q at character %d: %s", p.source, position, fmt.Sprintf(format, args...)))
+	stop(fmt.Errorf("invalid JSONPath %.80q: %s (at its character %d)", p.source, fmt.Sprintf(format, args...), position))
 }
 
 func (p *parser) skipSpace() { p.rest = strings.TrimLeft(p.rest, " \t\r\n") }

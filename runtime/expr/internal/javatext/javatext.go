@@ -74,7 +74,13 @@ func offset(text string, unit int) (index int, second bool) {
 
 // Trim removes spaces and ASCII control characters from both ends.
 func Trim(text string) string {
-	return strings.TrimFunc(text, func(c rune) bool { return c <= ' ' })
+	for text != "" && text[0] <= ' ' {
+		text = text[1:]
+	}
+	for text != "" && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 // IsBlank reports whether text is all white space. A non-breaking space is not.

@@ -145,3 +145,39 @@ func Tan(x float64) float64 {
 	}
 	return sine(x, 0).over(sine(x, 1)).high
 }
+
+// Cbrt returns the cube root.
+func Cbrt(x float64) float64 {
+	root := math.Cbrt(x)
+	if !ordinary(x) {
+		return root
+	}
+	return root - wide{root, 0}.scaled(root).scaled(root).plus(wide{-x, 0}).high/(3*root*root)
+}
+
+// Asin returns the arcsine.
+func Asin(x float64) float64 {
+	angle := math.Asin(x)
+	if !ordinary(x) || math.Abs(x) >= 1 {
+		return angle
+	}
+	return angle - sine(angle, 0).plus(wide{-x, 0}).high/math.Cos(angle)
+}
+
+// Acos returns the arccosine.
+func Acos(x float64) float64 {
+	angle := math.Acos(x)
+	if !ordinary(x) || math.Abs(x) >= 1 {
+		return angle
+	}
+	return angle + sine(angle, 1).plus(wide{-x, 0}).high/math.Sin(angle)
+}
+
+// Atan2 returns the angle of the vector (x, y).
+func Atan2(y, x float64) float64 {
+	angle := math.Atan2(y, x)
+	if !ordinary(x) || !ordinary(y) {
+		return angle
+	}
+	return angle + sine(angle, 1).scaled(y).plus(sine(angle, 0).scaled(-x)).high/math.Hypot(x, y)
+}
