@@ -85,8 +85,9 @@ func (g *getter) trigger(s sdk.Session) error {
 
 func (g *getter) work(s sdk.Session) (err error) {
 	if g.backlog == nil {
-		now := time.Now()
-		if due, pending := loadDue(s); now.Before(g.nextPoll) && (!pending || now.Before(due)) {
+		now := wallTime()
+		resting := now.Before(g.nextPoll) && g.nextPoll.Sub(now) <= g.interval // unless the clock was set back
+		if due, pending := loadDue(s); resting && (!pending || now.Before(due)) {
 			return nil
 		}
 		if g.backlog, err = g.poll(s, time.Time{}); err != nil {
@@ -106,11 +107,16 @@ func (g *getter) work(s sdk.Session) (err error) {
 	}
 	err = errors.Join(err, saveDue(s, due))
 	s.Commit() // the host deletes nothing before this is on disk
-	if err != nil || !g.deletes {
-		return err
+	if g.deletes {
+		err = cmp.Or(err, deleteAll(s, p.server, taken))
+		s.Commit() // an error would roll back what was done
 	}
-	return deleteAll(s, p.server, taken)
+	return err
 }
+
+// wallTime has no monotonic reading, so that all of a source's times follow the
+// clock of those in its state.
+func wallTime() time.Time { return time.Now().Round(0) }
 
 func loadDue(s sdk.Session) (due time.Time, pending bool) {
 	text, pending := s.State(dueKey)
@@ -191,7 +197,6 @@ func deleteAll(s sdk.Session, server *remote, taken []candidate) error {
 		case err == nil || errors.Is(err, hostabi.NotFound):
 			s.DeleteState(c.key)
 		case unreachable(err):
-			s.Commit()
 			return errors.New(failure("delete", c.path(), err))
 		case !errors.Is(err, errChanged): // a later listing picks up the new version
 			s.Error(failure("delete", c.path(), err) + "; it is not picked up again unless it changes")
