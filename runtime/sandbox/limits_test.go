@@ -138,7 +138,7 @@ func TestFaultsAreNamed(t *testing.T) {
 	recurse := w.Function{Name: "recurse", Body: w.Call(helper)}
 	fat := recurse
 	fat.Locals = strings.Repeat(w.I64, 5000)
-	print := func(text string) (code w.Code) {
+	toStderr := func(text string) (code w.Code) {
 		for i, c := range []byte(text) {
 			code += w.Const(3000+i, int(c)) + w.Store
 		}
@@ -157,7 +157,7 @@ func TestFaultsAreNamed(t *testing.T) {
 				"memory limit: the module needs more than the 4 MiB that an instance may have (in weir_trigger)",
 			},
 			"an abort":        {triggering(w.Call(helper), w.Function{Name: "check(x)\n", Body: w.Unreachable}), "unreachable instruction (in check(x)?)"},
-			"last words":      {triggering(print("x > 0 failed\n") + w.Unreachable), "panic: x > 0 failed (in weir_trigger)"},
+			"last words":      {triggering(toStderr("x > 0 failed\n") + w.Unreachable), "panic: x > 0 failed (in weir_trigger)"},
 			"a bad address":   {triggering(w.Const(-4) + w.Load + w.Drop), "fault: out of bounds memory access"},
 			"a zero divisor":  {triggering(w.Const(1, 0) + w.DivU + w.Drop), "fault: integer divide by zero"},
 			"a long buffer":   {triggering(w.Const(1, 0, 65537) + w.Call(callWrite)), "fault: the host was given a buffer of length 65537 at address 0"},

@@ -22,7 +22,7 @@ func init() {
 
 // These keep the compiler from removing the work.
 var (
-	total int
+	Total int
 	kept  [][]byte
 )
 
@@ -33,18 +33,18 @@ func misbehave(_ sdk.Session, file sdk.FlowFile) (string, error) {
 	switch string(content[:n]) {
 	case "loop":
 		for {
-			total++
+			Total++
 		}
 	case "recurse":
-		total = fibonacci(90)
+		Total = fibonacci(90)
 	case "deep":
-		total = descend(0)
+		Total = descend(0)
 	case "hog":
 		for {
 			keepMebibyte()
 		}
 	case "panic":
-		total = parsePrice(content[:n])
+		Total = parsePrice(content[:n])
 	case "fail":
 		return "", errors.New("the input was rejected")
 	case "leak":

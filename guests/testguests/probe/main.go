@@ -24,8 +24,8 @@ func init() {
 	})
 }
 
-// garbage keeps the compiler from putting an allocation on the stack.
-var garbage []byte
+// Garbage keeps the compiler from putting an allocation on the stack.
+var Garbage []byte
 
 func probe(_ sdk.Session, file sdk.FlowFile) (string, error) {
 	content := make([]byte, file.Size())
@@ -63,7 +63,7 @@ func ask(question, argument string) (answer string, err error) {
 	case "exit":
 		os.Exit(3)
 	default:
-		garbage = make([]byte, 1024)
+		Garbage = make([]byte, 1024)
 	}
 	return answer, err
 }

@@ -1,0 +1,26 @@
+package sdk_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheGuidesProgramsCompile(t *testing.T) {
+	guide, err := os.ReadFile("../../docs/sdk.md")
+	require.NoError(t, err)
+	programs := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(guide, -1)
+	require.NotEmpty(t, programs)
+	for _, program := range programs {
+		source := filepath.Join(t.TempDir(), "main.go")
+		require.NoError(t, os.WriteFile(source, program[1], 0o600))
+		build := exec.CommandContext(t.Context(), "go", "build", "-buildmode=c-shared", "-trimpath", "-o", source+".wasm", source)
+		build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
+		messages, err := build.CombinedOutput()
+		require.NoError(t, err, "%s", messages)
+	}
+}
