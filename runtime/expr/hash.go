@@ -44,7 +44,7 @@ type digest func(data []byte, checkpoint func()) []byte
 func standardDigest[H hash.Hash](newHash func() H) digest {
 	return func(data []byte, _ func()) []byte {
 		h := newHash()
-		h.Write(data)
+		_, _ = h.Write(data) // a hash never fails
 		return h.Sum(nil)
 	}
 }

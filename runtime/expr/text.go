@@ -15,8 +15,8 @@ import (
 func textFunctions() map[string]function {
 	return map[string]function{
 		"toString": {subject: kindText, result: kindText, build: unchanged},
-		"toUpper":  rewrite(changeCase(strings.ToUpper, cases.Upper)),
-		"toLower":  rewrite(changeCase(strings.ToLower, cases.Lower)),
+		"toUpper":  rewrite(changeCase('a', 'z', cases.Upper)),
+		"toLower":  rewrite(changeCase('A', 'Z', cases.Lower)),
 		"trim":     rewrite(javatext.Trim),
 		"length": {subject: kindText, result: kindWhole, whenNull: whole(0), build: plain(func(_ *frame, _ *call, v value) value {
 			return whole(int64(javatext.Length(v.text)))
@@ -66,14 +66,19 @@ func combine(apply func(subject, argument string) string) function {
 }
 
 // changeCase uses Unicode's full mappings, as Java does: ß becomes SS.
-func changeCase(ascii func(string) string, full func(language.Tag, ...cases.Option) cases.Caser) func(string) string {
+// For ASCII it flips the letters from first to last, in one pass.
+func changeCase(first, last byte, full func(language.Tag, ...cases.Option) cases.Caser) func(string) string {
 	return func(subject string) string {
-		for i := range len(subject) {
-			if subject[i] >= utf8.RuneSelf {
+		changed := []byte(subject)
+		for i, c := range changed {
+			if c >= utf8.RuneSelf {
 				return full(language.Und).String(subject)
 			}
+			if first <= c && c <= last {
+				changed[i] ^= 'a' - 'A'
+			}
 		}
-		return ascii(subject)
+		return string(changed)
 	}
 }
 

@@ -1,8 +1,10 @@
 package javaregex
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 )
@@ -85,8 +87,7 @@ func (t *translator) folded(set runeSet) runeSet {
 	if !t.has(flagIgnoreCase) {
 		return set
 	}
-	const caseless = 0x1E944 // no later character has another case
-	low, high := set[0].low, min(set[0].high, caseless)
+	low, high := set[0].low, set[0].high
 	if !t.has(flagsForUnicodeCase) {
 		for c := max(low, 'A'); c <= min(high, 'z'); c++ {
 			if isAlphanumeric(c) {
@@ -95,14 +96,28 @@ func (t *translator) folded(set runeSet) runeSet {
 		}
 		return union(set)
 	}
-	t.charge(max(int(high-low), 0) / 4)
-	for c := low; c <= high; c++ {
-		for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+	pairs := casePairs()
+	first, _ := slices.BinarySearchFunc(pairs, low, func(pair [2]rune, c rune) int { return int(pair[0] - c) })
+	for _, pair := range pairs[first:] {
+		if pair[0] > high {
+			break
+		}
+		if other := pair[1]; other < low || other > high {
 			set = append(set, runeRange{other, other})
 		}
 	}
 	return union(set)
 }
+
+// casePairs lists, in order, each character with each of its other cases.
+var casePairs = sync.OnceValue(func() (pairs [][2]rune) {
+	for c := range rune(unicode.CaseRanges[len(unicode.CaseRanges)-1].Hi) + 1 {
+		for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+			pairs = append(pairs, [2]rune{c, other})
+		}
+	}
+	return pairs
+})
 
 // namedSet reads a class such as \d or \p{L}, after its backslash, if one comes next.
 func (t *translator) namedSet() (runeSet, bool) {

@@ -2,6 +2,7 @@ package javaregex
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -99,9 +100,9 @@ func alphabetic() runeSet {
 	return tables(unicode.L, unicode.Nl, unicode.Other_Alphabetic, unicode.Other_Lowercase, unicode.Other_Uppercase)
 }
 
-func unicodeWord() runeSet {
+var unicodeWord = sync.OnceValue(func() runeSet {
 	return union(alphabetic(), tables(unicode.M, unicode.Nd, unicode.Pc, unicode.Join_Control))
-}
+})
 
 func (t *translator) cased(own ...*unicode.RangeTable) runeSet {
 	if t.has(flagIgnoreCase) {

@@ -80,10 +80,11 @@ func (re *Regexp) GroupNames() []string {
 	return names
 }
 
-func (re *Regexp) program() (*program, error) {
+func (re *Regexp) program(pacer Pacer) (*program, error) {
 	if re.own != nil {
 		return re.own, nil
 	}
+	checkpoint(pacer) // it may have to be compiled again
 	return largePrograms(re.pattern)
 }
 
@@ -98,7 +99,7 @@ func (re *Regexp) Contains(text string, pacer Pacer) (bool, error) {
 }
 
 func (re *Regexp) test(where placement, text string, pacer Pacer) (bool, error) {
-	p, err := re.program()
+	p, err := re.program(pacer)
 	if err != nil {
 		return false, err
 	}
@@ -108,7 +109,7 @@ func (re *Regexp) test(where placement, text string, pacer Pacer) (bool, error) 
 // FindAll calls yield with each match until it returns false. A match is a pair of byte offsets
 // for the whole and for each group, -1 where a group took no part. It is valid during the call.
 func (re *Regexp) FindAll(text string, pacer Pacer, yield func(match []int) bool) error {
-	p, err := re.program()
+	p, err := re.program(pacer)
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,8 @@ package javaregex
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -99,7 +99,8 @@ func (s runeSet) String() string {
 		if isAlphanumeric(c) {
 			out.WriteRune(c)
 		} else {
-			fmt.Fprintf(&out, `\x{%x}`, c)
+			var buffer [12]byte
+			out.Write(append(strconv.AppendInt(append(buffer[:0], `\x{`...), int64(c), 16), '}'))
 		}
 	}
 	if len(s) == 1 && s[0].low == s[0].high {

@@ -147,7 +147,7 @@ func compileLetters(rest *string) (element, error) {
 	source := *rest
 	*rest = strings.TrimLeft(source, source[:1])
 	e := element{letter: source[0], count: len(source) - len(*rest)}
-	valid := true
+	var valid bool
 	switch e.letter {
 	case 'p':
 		if *rest == "" || !isLetter((*rest)[0]) {

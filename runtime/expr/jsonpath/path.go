@@ -97,7 +97,7 @@ func (s *selection) scan(steps []step, v *Value) {
 	first := &steps[0]
 	lacksName := slices.ContainsFunc(first.names, func(name string) bool { return s.member(v, name) == nil })
 	// An array's elements are tested when the scan reaches them.
-	if !(lacksName && len(steps) == 1) && (first.filter == nil || v.kind == kindObject) {
+	if (!lacksName || len(steps) > 1) && (first.filter == nil || v.kind == kindObject) {
 		s.apply(first, steps[1:], v)
 	}
 	for _, child := range s.open(v) {
