@@ -16,8 +16,9 @@ build: $(BIN)/weir
 run: $(BIN)/weir $(BIN)/upper.wasm
 	@exec $(BIN)/weir serve --listen '$(LISTEN)' --data '$(DATA)' --demo $(BIN)/upper.wasm
 
+# Go's result cache cannot see the guests and the binary that tests build.
 test:
-	go test ./...
+	go test -count=1 ./...
 
 # The end-to-end tests drive a separate binary, which the detector does not see.
 race:

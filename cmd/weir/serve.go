@@ -14,6 +14,8 @@ import (
 	"github.com/weirflow/weir/cmd/weir/internal/demo"
 	"github.com/weirflow/weir/cmd/weir/internal/local"
 	"github.com/weirflow/weir/cmd/weir/internal/terminal"
+	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/workspace"
 	"github.com/weirflow/weir/server"
 )
@@ -51,7 +53,8 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	level := addLogLevelFlag(flags)
 	flags.Var(choice(func(name string) { logFormat = name }, "text", "json"), "log-format", "the form of the log on standard error")
 	addRuntimeFlags(flags, &settings)
-	flags.Var(size(&options.workspace.FlowBytes, "32 MiB"), "max-flow-size", "limit on a flow file")
+	largestFlow := units.FormatSize(flow.MaxFileBytes)
+	flags.Var(size(&options.workspace.FlowBytes, largestFlow), "max-flow-size", "a lower limit on a flow file")
 	flags.Var(size(&options.workspace.DefaultQuotas.Memory, "1 GiB"), "tenant-memory", "memory of a tenant that has no quota of its own")
 	flags.Var(size(&options.workspace.DefaultQuotas.Disk, "10 GiB"), "tenant-disk", "disk of a tenant that has no quota of its own")
 	flags.Var(number(&options.server.MaxConnections, "4096"), "max-connections", "limit on open connections")
@@ -63,6 +66,9 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if settings.DataDir == "" {
 			return usageError(command, errors.New("--data is empty"))
+		}
+		if options.workspace.FlowBytes > flow.MaxFileBytes {
+			return usageError(command, errors.New("--max-flow-size can be at most "+largestFlow))
 		}
 		handling := &slog.HandlerOptions{Level: *level}
 		settings.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), handling))

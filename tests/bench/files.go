@@ -73,8 +73,7 @@ func fillBacklog(t *trial, lines int) (*server, error) {
 	if err := s.start("split", "get"); err != nil {
 		return nil, err
 	}
-	_, err = s.await(func(status engine.Status) bool { return status.Queued == int64(lines) })
-	return s, err
+	return s, s.await(func(status engine.Status) bool { return status.Queued == int64(lines) })
 }
 
 func backlogWeir(t *trial) error {
@@ -94,7 +93,7 @@ func backlogWeir(t *trial) error {
 		return err
 	}
 	bundles := t.data.events.plain.count / binEntries
-	if _, err := s.await(func(status engine.Status) bool { return taken(status, "put") == bundles }); err != nil {
+	if err := s.await(func(status engine.Status) bool { return taken(status, "put") == bundles }); err != nil {
 		return err
 	}
 	return s.Stop(syscall.SIGTERM)

@@ -66,7 +66,7 @@ func deepQueue(t *trial) error {
 	if s, err = t.serve(); err != nil {
 		return err
 	}
-	if _, err := s.await(func(status engine.Status) bool { return status.Queued == int64(lines) }); err != nil {
+	if err := s.await(func(status engine.Status) bool { return status.Queued == int64(lines) }); err != nil {
 		return err
 	}
 	t.record(readyTime, time.Since(began).Seconds(), "s")
@@ -250,7 +250,7 @@ func steady(t *trial) error {
 	}
 	for quarter := 1; quarter <= 4; quarter++ {
 		files := t.data.scaled(250_000) * quarter
-		if _, err := s.await(func(status engine.Status) bool { return taken(status, "upper") >= files }); err != nil {
+		if err := s.await(func(status engine.Status) bool { return taken(status, "upper") >= files }); err != nil {
 			return err
 		}
 		if err := t.recordMemory(fmt.Sprintf("Memory after %d FlowFiles", files), s, resident); err != nil {

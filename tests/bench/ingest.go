@@ -41,7 +41,7 @@ func ingestWeir(t *trial) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.await(drained); err != nil {
+	if err := s.await(drained); err != nil {
 		return err
 	}
 	t.record("Weir", perSecond(accepted, began), "/s")

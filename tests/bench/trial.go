@@ -170,19 +170,19 @@ func (s *server) start(targets ...string) error {
 
 // await polls the flow's status until it satisfies done. Any failure of a
 // processor ends the wait, since no workload has one.
-func (s *server) await(done func(engine.Status) bool) (engine.Status, error) {
+func (s *server) await(done func(engine.Status) bool) error {
 	for {
 		status, err := s.flow.Status(s.ctx)
 		if err != nil {
-			return status, fmt.Errorf("%w\n%s", err, s.Output())
+			return fmt.Errorf("%w\n%s", err, s.Output())
 		}
 		for _, node := range status.Nodes {
 			if node.Failures > 0 {
-				return status, fmt.Errorf("%s failed:\n%s", node.Path, s.Output())
+				return fmt.Errorf("%s failed:\n%s", node.Path, s.Output())
 			}
 		}
 		if done(status) {
-			return status, nil
+			return nil
 		}
 		time.Sleep(10 * time.Millisecond)
 	}

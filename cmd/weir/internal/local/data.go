@@ -21,9 +21,13 @@ func (f *File) DataDir() string {
 }
 
 // identity is the same however the path was typed, and stays so when the
-// working directory is moved along with the file.
+// working directory is moved along with the file. A pipe's path says nothing
+// about the flow, so there the name counts too.
 func (f *File) identity() string {
 	path := f.Path
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return path + "#" + f.Name
+	}
 	if home, err := os.Getwd(); err == nil {
 		if relative, err := filepath.Rel(home, path); err == nil {
 			path = relative

@@ -176,8 +176,12 @@ func (r *run) summarize(name, dataDir string, took time.Duration) error {
 	err := r.eachQuarantine(func(connection engine.ConnectionStatus, queue *engine.Queue) error {
 		files, _, err := queue.List("", shown)
 		for _, file := range files {
-			heading := fmt.Sprintf("Quarantined on %s: %s (uuid %s): ", connection.ID, file.Attributes["filename"], file.UUID)
-			fmt.Fprintln(out, terminal.Line(heading)+terminal.Quarantine(file.Quarantine))
+			name := file.UUID
+			if filename := file.Attributes["filename"]; filename != name {
+				name = filename + " (" + name + ")"
+			}
+			terminal.Printf(out, "Quarantined on %s: %s", connection.ID, name)
+			fmt.Fprintln(out, "  "+terminal.Quarantine(file.Quarantine))
 		}
 		return err
 	})

@@ -119,8 +119,14 @@ func Quarantine(quarantine *engine.Quarantine) string {
 func Time(moment time.Time) string { return moment.Local().Format(time.DateTime) }
 
 func nodeState(node engine.NodeStatus) string {
-	if node.Reason == "" {
+	switch node.State {
+	case engine.StateWorking, engine.StateStopped, engine.StateDisabled:
 		return string(node.State)
+	case engine.StateIdle:
+		if node.Until.IsZero() {
+			return "idle"
+		}
+		return "idle until " + Time(node.Until)
 	}
 	return string(node.State) + ": " + node.Reason
 }
