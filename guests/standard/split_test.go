@@ -17,6 +17,7 @@ var splitWays = []string{"splits", "original", "failure"}
 
 func TestSplitText(t *testing.T) {
 	const keep = ", Remove Trailing Newlines: false"
+	long := strings.Repeat("x", 70_000)
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		for _, c := range []struct {
 			properties, content string
@@ -25,6 +26,9 @@ func TestSplitText(t *testing.T) {
 			{"Line Split Count: 1", "a\nb\r\nc\rd", []string{"a", "b", "c", "d"}},
 			{"Line Split Count: 1", "\na\n\n\r\nb\n\n", []string{"a", "b"}},
 			{"Line Split Count: 1", "", []string{}},
+			{"Line Split Count: 1", "a\n" + long + "\nb", []string{"a", long, "b"}},
+			{"Line Split Count: 300", "a" + strings.Repeat("\n", 300) + "b", []string{"a", "b"}},
+			{"Line Split Count: 1, Header Line Marker Characters: '#'", "#1\n#2", []string{"#1\n#2"}},
 			{"Line Split Count: 1" + keep, "a\r\n\nb", []string{"a\r\n", "\n", "b"}},
 			{"Line Split Count: 3", "a\n\nb\nc\n\n\nd\n", []string{"a\n\nb", "c", "d"}},
 			{"Line Split Count: 0, Maximum Fragment Size: 4 B" + keep, "a\nb\nc\nlonger\nd\n", []string{"a\nb\n", "c\n", "longer\n", "d\n"}},
@@ -50,15 +54,16 @@ func TestSplitText(t *testing.T) {
 
 func TestSplitTextAttributes(t *testing.T) {
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
-		run(rig, step("SplitText", "Line Split Count: 3", splitWays...), file("a\n\nb\nc", "filename", "f.txt", "own", "kept"), file("d"))
+		run(rig, step("SplitText", "Line Split Count: 3", splitWays...), file("a\n\nb\nc", "filename", "f.txt", "own", "kept"), file("d\ne\nf"))
 		originals, pieces := rig.Receive("original", 2), rig.Receive("splits", 3)
 		first, second := originals[0].Attributes["fragment.identifier"], originals[1].Attributes["fragment.identifier"]
 		require.NotEqual(t, first, second)
 		require.NotContains(t, originals[0].Attributes, "segment.original.filename")
+		require.NotContains(t, originals[0].Attributes, "text.line.count")
 		require.Equal(t, []string{first, first, second}, values(pieces, "fragment.identifier"))
 		require.Equal(t, []string{"1", "2", "1"}, values(pieces, "fragment.index"))
 		require.Equal(t, []string{"2", "2", "1"}, values(pieces, "fragment.count"))
-		require.Equal(t, []string{"2", "1", "1"}, values(pieces, "text.line.count"))
+		require.Equal(t, []string{"2", "1", "3"}, values(pieces, "text.line.count"))
 		require.Equal(t, []string{"kept", "kept", ""}, values(pieces, "own"))
 		require.Equal(t, "f.txt", pieces[1].Attributes["segment.original.filename"])
 	})

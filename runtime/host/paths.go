@@ -209,8 +209,8 @@ func (p Policy) realPath(path string) (string, error) {
 	if err != nil {
 		return "", FileError(path, err)
 	}
-	if len(absolute) > maxPathBytes {
-		return "", Errorf(hostabi.Invalid, "a path may be at most %d bytes long", maxPathBytes)
+	if len(absolute) > maxPathBytes || strings.Count(absolute, "/") > maxPathParts {
+		return "", Errorf(hostabi.Invalid, "a path may be at most %d bytes long and %d levels deep", maxPathBytes, maxPathParts)
 	}
 	for existing := absolute; ; existing = filepath.Dir(existing) {
 		if _, err := os.Lstat(existing); err != nil && existing != filepath.Dir(existing) {
@@ -224,7 +224,7 @@ func (p Policy) realPath(path string) (string, error) {
 	}
 }
 
-const maxPathBytes = 4096
+const maxPathBytes, maxPathParts = 4096, 200
 
 // realPaths leaves out the paths that lead nowhere.
 func (p Policy) realPaths(paths []string) []string {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 
 	"github.com/weirflow/weir/guests/sdk"
-	"github.com/weirflow/weir/hostabi/units"
 )
 
 // lineReader steps through line boundaries that the host finds in bulk. Its
@@ -22,20 +21,25 @@ const (
 	lineBytes = 8
 )
 
-// peek gives the next line's length, its ending included, and the length of
-// that ending. The length is 0 at the end and after an error.
-func (r *lineReader) peek() (length, ending int64) {
-	if len(r.page) == 0 && !r.fetch() {
-		return 0, 0
+// gather takes the next lines: at least one, at most maxLines, and no more than
+// fit in room. The piece is empty at the end and after an error.
+func (r *lineReader) gather(maxLines, room int64) (p piece) {
+	for len(r.page) > 0 || r.fetch() {
+		packed := int64(binary.LittleEndian.Uint64(r.page))
+		length, ending := packed>>2, packed&3
+		if p.length > 0 && p.length+length > room {
+			break
+		}
+		r.page, r.offset, p.length = r.page[lineBytes:], r.offset+length, p.length+length
+		if length > ending {
+			p.trimmed = p.length - ending
+			p.lines++
+		}
+		if maxLines--; maxLines == 0 {
+			break
+		}
 	}
-	packed := int64(binary.LittleEndian.Uint64(r.page))
-	return packed >> 2, packed & 3
-}
-
-// advance passes the line that peek gave.
-func (r *lineReader) advance() {
-	r.offset += int64(binary.LittleEndian.Uint64(r.page)) >> 2
-	r.page = r.page[lineBytes:]
+	return p
 }
 
 func (r *lineReader) fetch() bool {
@@ -56,40 +60,52 @@ type piece struct {
 	lines int64
 }
 
-func (p *piece) add(length, ending int64) {
-	p.length += length
-	if length > ending {
-		p.trimmed = p.length - ending
-		p.lines++
-	}
-}
-
-// plan lists consecutive pieces in about four bytes each, so that millions fit
+// plan lists consecutive pieces, most in four bytes each, so that millions fit
 // in an instance's memory.
 type plan struct {
-	encoded []byte
+	// packed has a piece's length, line endings and lines in 16, 8 and 8 bits,
+	// or 0 for the next of large.
+	packed []uint32
+	large  []piece
 	// count is the number of pieces that are not empty once trimmed.
 	count int64
 }
 
-const maxPlanBytes = 20 * units.MiB
+const maxPieces, maxLargePieces = 5_000_000, 500_000
 
-func (p *plan) reset() { p.encoded, p.count = p.encoded[:0], 0 }
+func (p *plan) reset() { *p = plan{packed: p.packed[:0], large: p.large[:0]} }
 
 // add reports false when the plan is full.
 func (p *plan) add(next piece) bool {
-	p.encoded = binary.AppendUvarint(p.encoded, uint64(next.length))
-	p.encoded = binary.AppendUvarint(p.encoded, uint64(next.length-next.trimmed))
-	p.encoded = binary.AppendUvarint(p.encoded, uint64(next.lines))
+	endings := next.length - next.trimmed
+	if next.length < 1<<16 && endings|next.lines < 1<<8 {
+		p.packed = append(p.packed, uint32(next.length<<16|endings<<8|next.lines))
+	} else {
+		p.packed, p.large = append(p.packed, 0), append(p.large, next)
+	}
 	if next.trimmed > 0 {
 		p.count++
 	}
-	return len(p.encoded) <= maxPlanBytes
+	return len(p.packed) <= maxPieces && len(p.large) <= maxLargePieces
 }
 
-func decodePiece(encoded []byte) (next piece, rest []byte) {
-	length, a := binary.Uvarint(encoded)
-	endings, b := binary.Uvarint(encoded[a:])
-	lines, c := binary.Uvarint(encoded[a+b:])
-	return piece{int64(length), int64(length - endings), int64(lines)}, encoded[a+b+c:]
+func unpack(packed uint32) piece {
+	length := int64(packed >> 16)
+	return piece{length, length - int64(packed>>8&0xff), int64(packed & 0xff)}
+}
+
+// counter is a number in decimal digits, which is far cheaper to step than to format.
+type counter []byte
+
+func (c *counter) step() {
+	digits := *c
+	last := len(digits) - 1
+	for ; last >= 0 && digits[last] == '9'; last-- {
+		digits[last] = '0'
+	}
+	if last >= 0 {
+		digits[last]++
+	} else {
+		*c = append(counter{'1'}, digits...)
+	}
 }

@@ -80,6 +80,7 @@ type splitter struct {
 	marker             string
 	trim               bool
 	plan               plan
+	index              counter
 }
 
 func start(c sdk.Context) (sdk.Trigger, error) {
@@ -118,35 +119,42 @@ func (t *splitter) split(_ sdk.Session, file sdk.FlowFile) (string, error) {
 		t.plan.count = 1
 	}
 	kit.SetNumber(file, kit.FragmentCount, t.plan.count)
-	earlier, wasSet := file.AttributeBytes(kit.OriginalFilename)
-	earlierName := string(earlier)
-	file.SetAttribute(kit.OriginalFilename, file.Attribute("filename"))
+	defer lend(file, kit.OriginalFilename, file.Attribute("filename"))()
+	defer lend(file, textLineCount, strconv.FormatInt(t.maxLines, 10))()
+	t.index = nil
 	if headerOnly {
-		send(file.Slice(0, t.kept(header)), 1, 0, t.kept(header))
+		t.send(file.Slice(0, t.kept(header)), 0, t.kept(header))
 	} else {
 		t.emit(file, header)
-	}
-	if wasSet {
-		file.SetAttribute(kit.OriginalFilename, earlierName)
-	} else {
-		file.RemoveAttribute(kit.OriginalFilename)
 	}
 	return original, nil
 }
 
+// lend sets an attribute for the pieces to inherit, and returns what undoes that.
+func lend(file sdk.FlowFile, key, value string) (undo func()) {
+	held, wasSet := file.AttributeBytes(key)
+	earlier := string(held)
+	file.SetAttribute(key, value)
+	if wasSet {
+		return func() { file.SetAttribute(key, earlier) }
+	}
+	return func() { file.RemoveAttribute(key) }
+}
+
 func (t *splitter) readHeader(lines *lineReader) (header piece, err error) {
-	for count := int64(0); count < t.headerLines || t.headerLines == 0 && t.marker != ""; count++ {
-		length, ending := lines.peek()
-		if length == 0 && count > 0 && count < t.headerLines {
+	for count := int64(0); count < t.headerLines || t.headerLines == 0 && t.isMarked(lines.file, header.length); count++ {
+		line := lines.gather(1, 0)
+		if line.length == 0 && count > 0 && count < t.headerLines {
 			return header, errors.New("the content has only " + strconv.FormatInt(count, 10) + " of the " +
 				strconv.FormatInt(t.headerLines, 10) + " header lines")
 		}
-		if length == 0 || t.headerLines == 0 && !t.isMarked(lines.file, header.length) {
+		if line.length == 0 {
 			break
 		}
-		lines.advance()
-		header.add(length, ending)
-		if header.length > t.maxBytes {
+		if line.trimmed > 0 {
+			header.trimmed = header.length + line.trimmed
+		}
+		if header.length += line.length; header.length > t.maxBytes {
 			return header, errors.New("the header alone is longer than the " + maxFragmentSize)
 		}
 	}
@@ -155,7 +163,7 @@ func (t *splitter) readHeader(lines *lineReader) (header piece, err error) {
 
 func (t *splitter) isMarked(file sdk.FlowFile, offset int64) bool {
 	const byteOrderMark = "\xef\xbb\xbf"
-	return hasPrefixAt(file, offset, t.marker) || offset == 0 && hasPrefixAt(file, 0, byteOrderMark+t.marker)
+	return t.marker != "" && (hasPrefixAt(file, offset, t.marker) || offset == 0 && hasPrefixAt(file, 0, byteOrderMark+t.marker))
 }
 
 var prefixBuffer []byte
@@ -170,15 +178,7 @@ func (t *splitter) planPieces(lines *lineReader, header piece) error {
 	t.plan.reset()
 	room := t.maxBytes - header.length
 	for {
-		var next piece
-		for count := int64(0); count < t.maxLines; count++ {
-			length, ending := lines.peek()
-			if length == 0 || count > 0 && next.length+length > room {
-				break
-			}
-			lines.advance()
-			next.add(length, ending)
-		}
+		next := lines.gather(t.maxLines, room)
 		if next.length == 0 {
 			break
 		}
@@ -199,13 +199,13 @@ func (t *splitter) kept(p piece) int64 {
 }
 
 func (t *splitter) emit(file sdk.FlowFile, header piece) {
-	offset, index := header.length, int64(0)
-	for rest := t.plan.encoded; len(rest) > 0; {
-		var (
-			next piece
-			part sdk.FlowFile
-		)
-		next, rest = decodePiece(rest)
+	offset, large := header.length, t.plan.large
+	for _, packed := range t.plan.packed {
+		var part sdk.FlowFile
+		next := unpack(packed)
+		if packed == 0 {
+			next, large = large[0], large[1:]
+		}
 		start := offset
 		offset += next.length
 		switch {
@@ -218,15 +218,17 @@ func (t *splitter) emit(file sdk.FlowFile, header piece) {
 			part.Append(file, 0, header.length)
 			part.Append(file, start, next.trimmed)
 		}
-		index++
-		send(part, index, next.lines, header.length+next.trimmed)
+		t.send(part, next.lines, header.length+next.trimmed)
 	}
 }
 
 // send sets what varies least first, so that neighbours share the most attributes.
-func send(part sdk.FlowFile, index, lines, size int64) {
-	kit.SetNumber(part, textLineCount, lines)
+func (t *splitter) send(part sdk.FlowFile, lines, size int64) {
+	if lines != t.maxLines {
+		kit.SetNumber(part, textLineCount, lines)
+	}
 	kit.SetNumber(part, fragmentSize, size)
-	kit.SetNumber(part, kit.FragmentIndex, index)
+	t.index.step()
+	part.SetAttributeBytes(kit.FragmentIndex, t.index)
 	part.Transfer(splits)
 }

@@ -125,6 +125,9 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 		return err
 	}
 	d.target = entry{directory, d.name, path.Join(d.directory, d.name)}
+	if err := d.target.checkAllowed(); err != nil {
+		return err
+	}
 	if existing, err := directory.Lstat(d.name); err == nil {
 		switch {
 		case !existing.Mode().IsRegular():
@@ -139,7 +142,7 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 	if err := d.createTemporary(); err != nil {
 		return err
 	}
-	if err := copyContent(ctx, d.staged, e.call.Content(d.source)); err != nil {
+	if err := copyContent(ctx, &eagerWriter{file: d.staged}, e.call.Content(d.source)); err != nil {
 		return err
 	}
 	return d.applySettings()
@@ -199,6 +202,23 @@ func (d *delivery) createTemporary() (err error) {
 		mark(d.staged, d.token)
 	}
 	return nil
+}
+
+// eagerWriter has the disk work on a large file while the rest is still being
+// written, which leaves little for the final sync.
+type eagerWriter struct {
+	file             *os.File
+	written, started int64
+}
+
+func (w *eagerWriter) Write(data []byte) (int, error) {
+	const stride = 8 << 20
+	n, err := w.file.Write(data)
+	if w.written += int64(n); w.written-w.started >= stride {
+		startWriteback(w.file, w.started, w.written-w.started)
+		w.started = w.written
+	}
+	return n, err
 }
 
 func (d *delivery) publish() (err error) {

@@ -51,7 +51,21 @@ func openEntry(access *host.Access, directory, name string) (entry, error) {
 	}
 	label := path.Join(directory, name)
 	parent, err := access.OpenDirectory(path.Dir(label))
-	return entry{parent, path.Base(name), label}, err
+	if err != nil {
+		return entry{}, err
+	}
+	file := entry{parent, path.Base(name), label}
+	if err = file.checkAllowed(); err != nil {
+		_ = parent.Close()
+	}
+	return file, err
+}
+
+func (e entry) checkAllowed() error {
+	if e.Forbids(e.name) {
+		return host.Errorf(hostabi.Denied, "%q is the server's own", e.label)
+	}
+	return nil
 }
 
 func isBelow(name string) bool {

@@ -60,6 +60,10 @@ func renameNew(directory *host.Directory, from, to string) error {
 	return err
 }
 
+func startWriteback(file *os.File, offset, length int64) {
+	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+}
+
 const tokenAttribute = "user.weir.token"
 
 // mark stores an export's token with the file, where the file system can.

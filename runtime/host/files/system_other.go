@@ -19,6 +19,8 @@ func renameNew(directory *host.Directory, from, to string) error {
 	return renameByLink(directory, from, to)
 }
 
+func startWriteback(*os.File, int64, int64) {}
+
 func mark(*os.File, string) {}
 
 func isMarked(*os.File, string) bool { return false }

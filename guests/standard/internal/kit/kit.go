@@ -54,9 +54,15 @@ func Fail(s sdk.Session, file sdk.FlowFile, reason string) {
 
 var digits [20]byte
 
-// SetNumber sets an attribute to a number without allocating.
+// SetNumber sets an attribute to a number from zero. It is on the hottest path,
+// where even the calls inside strconv count.
 func SetNumber(file sdk.FlowFile, key string, number int64) {
-	file.SetAttributeBytes(key, strconv.AppendInt(digits[:0], number, 10))
+	first := len(digits)
+	for rest := uint64(max(number, 0)); rest > 0 || first == len(digits); rest /= 10 {
+		first--
+		digits[first] = '0' + byte(rest%10)
+	}
+	file.SetAttributeBytes(key, digits[first:])
 }
 
 // Number reads an attribute that holds a whole number from zero, without allocating.
