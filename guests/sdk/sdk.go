@@ -29,7 +29,7 @@ import (
 	"github.com/weirflow/weir/hostabi"
 )
 
-// These are aliases, so that a simple guest imports this package alone.
+// Descriptor and its parts are aliases, so that a simple guest imports this package alone.
 type (
 	Descriptor   = hostabi.Descriptor
 	Property     = hostabi.Property

@@ -25,6 +25,7 @@ type Caller struct {
 	sandbox   *Sandbox
 	component *Component
 	host      hostabi.Host
+	beginner  Beginner // the host, if it is one
 
 	// The call in progress.
 	ctx context.Context
@@ -39,9 +40,14 @@ type Caller struct {
 	raised *Trap
 }
 
+// Beginner is a host that wants to know when the export that Call was asked
+// for is about to run, after any weir_start. Begin must not panic.
+type Beginner interface{ Begin(export string) }
+
 // NewCaller returns a caller whose guests reach the given host.
 func (c *Component) NewCaller(host hostabi.Host) *Caller {
-	return &Caller{sandbox: c.pool.module.sandbox, component: c, host: host}
+	beginner, _ := host.(Beginner)
+	return &Caller{sandbox: c.pool.module.sandbox, component: c, host: host, beginner: beginner}
 }
 
 // Call runs an export in a pooled or new instance: hostabi.ExportValidate,
@@ -74,6 +80,9 @@ func (c *Caller) Call(ctx context.Context, name string) (status int32, err error
 		err = c.start(in)
 	}
 	if err == nil && e != exportStart {
+		if c.beginner != nil {
+			c.beginner.Begin(name)
+		}
 		status, err = c.run(in, e, c.component, c.host)
 		in.used = true
 	}

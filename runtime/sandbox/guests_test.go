@@ -26,8 +26,9 @@ const (
 
 // inBothLanguages runs a test on a guest's Go and C versions.
 func inBothLanguages(t *testing.T, goPackage, cSource string, test func(*testing.T, *rig)) {
-	t.Run("go", func(t *testing.T) { test(t, goRig(t, Config{}, goPackage)) })
-	t.Run("c", func(t *testing.T) { test(t, newRig(t, Config{}, testguests.BuildC(t, cSource))) })
+	config := Config{Limits: Limits{CallTime: 10 * time.Minute}} // enough for the interpreter
+	t.Run("go", func(t *testing.T) { test(t, goRig(t, config, goPackage)) })
+	t.Run("c", func(t *testing.T) { test(t, newRig(t, config, testguests.BuildC(t, cSource))) })
 }
 
 func TestCompiledGuestsComputeWhatNativeCodeDoes(t *testing.T) {
@@ -146,7 +147,10 @@ func TestNeitherSideAllocatesForAFlowFile(t *testing.T) {
 	batch := slices.Repeat([]string{"some content"}, 100)
 	allocationsInGuest()
 	before := allocationsInGuest()
-	assert.Zero(t, testing.AllocsPerRun(100, func() { _ = r.trigger(batch...) }))
+	allocationsInHost := testing.AllocsPerRun(100, func() { _ = r.trigger(batch...) })
+	if r.sandbox.engine == compiler { // the interpreter allocates for each frame
+		assert.Zero(t, allocationsInHost)
+	}
 	assert.Equal(t, len(batch), r.taken)
 	assert.Equal(t, before, allocationsInGuest())
 	assert.Regexp(t, `^\d+$`, before)

@@ -29,6 +29,8 @@ func (h *echoHost) note(name string, arguments ...any) int32 {
 	return -3
 }
 
+func (h *echoHost) Begin(export string) { h.note("begin", export) }
+
 type id = hostabi.Handle
 
 func (h *echoHost) Get(a int32) id                          { return id(h.note("get", a)) }
@@ -63,10 +65,8 @@ func (h *echoHost) Reply(a []byte)                          { h.note("reply", a)
 
 func TestEveryImportPassesItsArgumentsAndResult(t *testing.T) {
 	module := guest(plainManifest)
-	var (
-		body w.Code
-		want []string
-	)
+	var body w.Code
+	want := []string{"reply ", "begin weir_trigger"}
 	for _, function := range hostabi.Imports() {
 		call := []string{function.Name}
 		for position, kind := range function.Params {
@@ -90,7 +90,8 @@ func TestEveryImportPassesItsArgumentsAndResult(t *testing.T) {
 		module.Imports = append(module.Imports, w.Import{Module: hostabi.ImportModule, Name: function.Name, Params: signature.Params, Results: signature.Results})
 		want = append(want, strings.Join(call, " "))
 	}
-	module.Functions = append(module.Functions, exported(hostabi.ExportTrigger, body+w.Const(0)))
+	module.Functions = append(module.Functions,
+		exported(hostabi.ExportStart, w.Const(0, 0)+w.Call(callReply)+w.Const(0)), exported(hostabi.ExportTrigger, body+w.Const(0)))
 
 	onEachEngine(t, func(t *testing.T, config Config) {
 		host := &echoHost{}
