@@ -175,7 +175,7 @@ func (in *Intake) begin(attributes map[string]string) error {
 		return in.ctx.Err()
 	}
 	id, now := in.txn.NewID(), in.flow.clock.Now().UnixMilli()
-	in.record = store.Record{ID: id, Lineage: id, Entered: now, LineageStart: now, Attributes: rootPath}
+	in.record = store.Record{ID: id, Lineage: id, Entered: now, LineageStart: now, Queued: now, Attributes: rootPath}
 	own := &in.record.Attributes
 	own.Use(in.attributes[:])
 	for key, value := range attributes {

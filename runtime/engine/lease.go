@@ -122,7 +122,7 @@ func (f *Flow) fill(lease *Lease, w *wiring, options LeaseOptions) error {
 		r     store.Record
 		total int64
 	)
-	reader, first := f.store.NewReader(), int(lease.port.turn.Add(1)&0xffff)
+	reader, first := f.store.NewReader(), lease.port.nextTurn(len(w.inputs))
 	for i := range w.inputs {
 		source := w.inputs[(first+i)%len(w.inputs)]
 		for len(lease.files) < max(options.Max, 1) {

@@ -20,7 +20,9 @@ type node struct {
 	// arrivals counts the commits that gave it input.
 	arrivals atomic.Int64
 	active   atomic.Int32
-	// turn rotates the leases of an output port over its connections.
+	// yields counts them, so that one task's ends the batches of the others.
+	yields atomic.Int64
+	// turn spreads tasks and leases over the incoming connections.
 	turn atomic.Uint32
 	// stateLock is held by the session that uses the node's state.
 	stateLock chan struct{}
@@ -73,6 +75,8 @@ func (f *Flow) newNode(id string) *node {
 
 func (n *node) wake() { signal(n.wakeup) }
 
+func (n *node) nextTurn(inputs int) int { return int((n.turn.Add(1) - 1) % uint32(max(inputs, 1))) }
+
 func (n *node) update(change func(*timing)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -94,6 +98,7 @@ func (n *node) poke() {
 func (n *node) yieldFor(duration time.Duration) {
 	until := n.flow.clock.Now().Add(duration)
 	n.update(func(t *timing) { t.yieldUntil = latest(t.yieldUntil, until) })
+	n.yields.Add(1)
 }
 
 func (t *timing) hold(until time.Time, reason string) {

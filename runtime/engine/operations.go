@@ -88,7 +88,7 @@ func (s *session) propertyWith(in arguments, out answer) (answer, error) {
 }
 
 func (s *session) evaluateText(in arguments, out answer) (answer, error) {
-	template, err := s.templates.compile(view(in.Bytes()))
+	template, err := s.templates.compile(view(in.Bytes()), s)
 	if err != nil {
 		return nil, host.Errorf(hostabi.Invalid, "%v", err)
 	}
@@ -110,13 +110,13 @@ type templateCache struct {
 	bytes    int
 }
 
-func (c *templateCache) compile(text string) (*expr.Template, error) {
+func (c *templateCache) compile(text string, s *session) (*expr.Template, error) {
 	const mostBytes = 256 << 10
 	if template := c.compiled[text]; template != nil {
 		return template, nil
 	}
 	text = strings.Clone(text)
-	template, err := expr.Compile(text, expr.Options{Expressions: true})
+	template, err := expr.Compile(text, expr.Options{Expressions: true, Checkpoint: s.Checkpoint})
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ type FlowFile struct {
 	Attributes       map[string]string `json:"attributes"`
 	EntryDate        time.Time         `json:"entryDate"`
 	LineageStartDate time.Time         `json:"lineageStartDate"`
+	LastQueueDate    time.Time         `json:"lastQueueDate"`
 	PenaltyExpiresAt time.Time         `json:"penaltyExpiresAt,omitzero"`
 	Quarantine       *Quarantine       `json:"quarantine,omitempty"`
 }
@@ -28,7 +29,7 @@ type FlowFile struct {
 func (f *Flow) describe(r *store.Record, lane store.Lane, due int64) FlowFile {
 	file := FlowFile{
 		UUID: f.store.UUID(r.ID).String(), Size: r.Content.Size(), Attributes: map[string]string{},
-		EntryDate: time.UnixMilli(r.Entered), LineageStartDate: time.UnixMilli(r.LineageStart),
+		EntryDate: time.UnixMilli(r.Entered), LineageStartDate: time.UnixMilli(r.LineageStart), LastQueueDate: time.UnixMilli(r.Queued),
 	}
 	attributes := r.Attributes
 	if lane == store.Quarantined {

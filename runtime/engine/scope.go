@@ -68,6 +68,8 @@ func (f *file) detail(name string) (int64, bool) {
 		return f.Entered, true
 	case "lineageStartDate":
 		return f.LineageStart, true
+	case "lastQueueDate":
+		return f.Queued, true
 	case "flowFileId":
 		return int64(f.ID), true
 	case "penaltyExpiresAt":

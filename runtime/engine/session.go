@@ -57,7 +57,7 @@ type triggerState struct {
 	draining   bool
 	// filled is set once a destination has no more room.
 	filled bool
-	// foundNone is set if a get found the queues empty.
+	// foundNone is set if a get found the queues empty or the node yielded.
 	foundNone, yielded, progressed bool
 	wakeAt                         time.Time
 	wakePending                    bool
@@ -71,8 +71,9 @@ type triggerState struct {
 type uncommitted struct {
 	taken []takenInput
 	made  int
-	// now dates new FlowFiles, in Unix milliseconds.
-	now int64
+	// now is the cached time, and dated counts its uses.
+	now   int64
+	dated int
 	// memory is the size of the open FlowFiles and of changes to state.
 	memory int
 	// growth estimates how much more the queues will hold, apart from blobs.

@@ -15,7 +15,7 @@ func (s *session) Commit() {
 	if growth := s.work.growth; growth > 0 {
 		const slightGrowth = 1 << 10 // for each input
 		// A source has been admitted already, and what it took may be gone outside.
-		slight := len(s.work.taken) == 0 || s.work.made <= len(s.work.taken) && growth <= slightGrowth*len(s.work.taken)
+		slight := len(s.work.taken) == 0 || s.work.out.Count <= s.work.in.Count && growth <= slightGrowth*len(s.work.taken)
 		must(s.task.flow.tenant.disk.AdmitGrowth(slight))
 	}
 	for _, finish := range s.work.finishes {

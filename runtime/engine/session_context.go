@@ -114,6 +114,7 @@ func (s *session) block(work func()) {
 	} else {
 		work()
 	}
+	s.work.dated = 0
 	s.checkStopped()
 }
 

@@ -120,17 +120,24 @@ func (s *session) weigh(f *file) {
 	s.use(change)
 }
 
+// now dates FlowFiles, in Unix milliseconds. It may lag within a batch, since
+// reading the clock would be a good part of the cost of a small FlowFile.
+func (s *session) now() int64 {
+	if s.work.dated%64 == 0 {
+		s.work.now = s.config.Clock.Now().UnixMilli()
+	}
+	s.work.dated++
+	return s.work.now
+}
+
 // makeFile starts a FlowFile, which descends from parent unless that is nil.
 func (s *session) makeFile(parent *file, origin store.EventType) *file {
 	if s.work.made++; s.work.made > s.limits.SessionFlowFiles {
 		panic(broken("the session passed its limit of %d new FlowFiles", s.limits.SessionFlowFiles))
 	}
-	if s.work.now == 0 || s.work.made%64 == 0 {
-		s.work.now = s.config.Clock.Now().UnixMilli()
-	}
 	f := s.newFile()
-	f.ID, f.Entered, f.origin = s.txn.NewID(), s.work.now, origin
-	f.Lineage, f.LineageStart = f.ID, f.Entered
+	f.ID, f.Entered, f.origin = s.txn.NewID(), s.now(), origin
+	f.Lineage, f.LineageStart, f.Queued = f.ID, f.Entered, f.Entered
 	if parent != nil {
 		f.parent, f.Lineage, f.LineageStart, f.blame = parent.ID, parent.Lineage, parent.LineageStart, parent.blame
 		f.Attributes = s.heritage(parent)

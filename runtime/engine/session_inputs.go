@@ -54,10 +54,7 @@ func (s *session) Get(batch int32) hostabi.Handle {
 				t.node.wake() // there may be enough for another task
 			}
 			s.admit(f, takenInput{claim: claim, source: source})
-			// Staying with one connection for a while keeps neighbours together.
-			if s.trigger.taken++; s.trigger.taken%128 == 0 {
-				t.rotateInputs()
-			}
+			s.trigger.taken++
 			return f.handle
 		}
 		t.rotateInputs()
@@ -71,7 +68,10 @@ func (s *session) Get(batch int32) hostabi.Handle {
 func (s *session) batchOver(wanted int) bool {
 	t := &s.trigger
 	switch {
-	case t.yielded, t.batch > 0 && t.taken-t.skipped >= t.batch, t.taken >= s.limits.SessionFlowFiles:
+	case s.task.node.yields.Load() != s.task.yieldsSeen:
+		t.foundNone = true
+		return true
+	case t.batch > 0 && t.taken-t.skipped >= t.batch, t.taken >= s.limits.SessionFlowFiles:
 		return true
 	case wanted > 0:
 		return t.taken >= wanted

@@ -73,6 +73,7 @@ func (s *session) settle(f *file, to *route) {
 	s.trigger.progressed = true
 	f.applyJoin()
 	s.recordHistory(f)
+	f.Queued = max(s.now(), f.Entered)
 	if to == routeBack {
 		s.putBack(f)
 		return

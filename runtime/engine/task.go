@@ -34,6 +34,8 @@ type task struct {
 	hostBatch int
 	nextInput int
 	nextRun   time.Time
+	// yieldsSeen is the node's count of yields before the trigger.
+	yieldsSeen int64
 }
 
 func (n *node) newRun() *run {
@@ -75,6 +77,7 @@ func (n *node) newTask(r *run) *task {
 	if w.plan.Schedule.Period > 0 {
 		t.hostBatch = 1
 	}
+	t.nextInput = n.nextTurn(len(w.inputs))
 	s := t.session
 	s.task, s.txn, s.reader = t, n.flow.tenant.disk.NewTxn(n.flow.name, n.id), n.flow.store.NewReader()
 	for _, c := range w.inputs {
@@ -87,6 +90,20 @@ func (n *node) newTask(r *run) *task {
 }
 
 func (t *task) rotateInputs() { t.nextInput = (t.nextInput + 1) % len(t.inputs) }
+
+// passTurn gives the next trigger another connection first. After a yield that
+// is not a loop, which would bring back the very FlowFile that caused it.
+func (t *task) passTurn() {
+	did := &t.session.trigger
+	if did.taken == 0 {
+		return
+	}
+	for range t.inputs {
+		if t.rotateInputs(); !did.yielded || t.inputs[t.nextInput].link.Load().cycle == nil {
+			return
+		}
+	}
+}
 
 // schedule sets the task's next run: the next cron firing, or after a period.
 func (t *task) schedule(now time.Time, period time.Duration) {
@@ -148,6 +165,7 @@ func (t *task) attempt() (ready readiness, err error) {
 	defer t.flow.noteActivity()
 	defer t.node.active.Add(-1)
 	defer t.flow.activity.Add(1)
+	t.yieldsSeen = t.node.yields.Load()
 	if ready = t.node.readiness(t.wiring, t.flow.clock.Now(), t.nextRun); ready.state != StateWorking {
 		return ready, nil
 	}
@@ -184,6 +202,7 @@ func (t *task) trigger(restricted bool) (err error) {
 	if err != nil {
 		t.fail(err)
 	}
+	t.passTurn()
 	t.conclude(err == nil, called, arrivals)
 	return err
 }

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
+	"errors"
 	"math/rand/v2"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -25,4 +28,19 @@ func (d *MemoryDisk) PowerCut(random *rand.Rand) *MemoryDisk {
 // SetFree sets the size and the free space that the disk reports.
 func (d *MemoryDisk) SetFree(total, free uint64) {
 	d.files.TestingSetDiskUsage(vfs.DiskUsage{TotalBytes: total, AvailBytes: free, UsedBytes: total - free})
+}
+
+// Damage alters, in a closed store, each value that contains some bytes.
+func (d *MemoryDisk) Damage(dir string, target []byte) error {
+	s, err := Open(Options{Dir: dir, Disk: d})
+	if err != nil {
+		return err
+	}
+	err = s.each(nil, nil, func(stored, value []byte) (bool, error) {
+		if !bytes.Contains(value, target) {
+			return true, nil
+		}
+		return true, s.db.Set(stored, bytes.ReplaceAll(value, target, make([]byte, len(target))), pebble.Sync)
+	})
+	return errors.Join(err, s.Close())
 }

@@ -12,8 +12,8 @@ type Record struct {
 	ID uint64
 	// Lineage is the ID of the ancestor that LineageStart comes from.
 	Lineage uint64
-	// Entered and LineageStart are Unix milliseconds.
-	Entered, LineageStart int64
+	// These are in Unix milliseconds. Queued is when it joined its queue.
+	Entered, LineageStart, Queued int64
 	// Traps counts the failures that the FlowFile has caused in its queue.
 	Traps      int
 	Attributes Attributes
@@ -56,7 +56,7 @@ func (e *pageEncoder) add(r *Record) {
 	e.bytes += r.Content.size
 
 	data := binary.LittleEndian.AppendUint64(e.data, r.ID)
-	data = appendInts(data, int64(r.ID-r.Lineage), r.Entered, r.Entered-r.LineageStart, int64(r.Traps))
+	data = appendInts(data, int64(r.ID-r.Lineage), r.Entered, r.Entered-r.LineageStart, r.Queued-r.Entered, int64(r.Traps))
 	data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(e.block.start)), uint64(e.block.end))
 	data = appendBytes(data, own)
 	e.lastOwn = span{len(data) - len(own), len(data)}
@@ -122,6 +122,7 @@ func decodeRecord(page []byte, index int, r *Record) {
 	r.Lineage = r.ID - uint64(d.int())
 	r.Entered = d.int()
 	r.LineageStart = r.Entered - d.int()
+	r.Queued = r.Entered + d.int()
 	r.Traps = int(d.int())
 	r.Attributes = Attributes{}
 	if start, end := d.uint(), d.uint(); start <= end && end <= uint64(len(page)) {
