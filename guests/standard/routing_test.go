@@ -96,6 +96,8 @@ func TestTheRateDoesNotDependOnThePenalty(t *testing.T) {
 		run(rig, strings.Replace(flow, "{name: p,", "{name: p, penaltyDuration: 30 sec, yieldDuration: 30 sec,", 1), letters("0 1 2 3 4 5 6 7 8 9")...)
 		requirePasses(t, rig, clock, "0 1", "2 3")
 		requireReceived(t, rig, "success", "4", "5")
+		awaitQuiet(rig)
+		require.WithinDuration(t, clock.Now().Add(time.Second), rig.Node("p").Until, time.Millisecond, "status says when it resumes")
 		rig.Restart()
 		requirePasses(t, rig, clock, "", "6 7", "8 9")
 	})

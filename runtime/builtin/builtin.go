@@ -52,7 +52,7 @@ type Outside struct {
 	Resolver host.Resolver
 }
 
-// Operations lists everything that docs/services.md describes.
+// Operations lists everything that docs/services.md and docs/ftp.md describe.
 func Operations(outside Outside) host.Operations {
 	if outside.Clock == nil {
 		outside.Clock = clockwork.NewRealClock()

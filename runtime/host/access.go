@@ -35,9 +35,9 @@ type Access struct {
 func (p Policy) Check(grants flow.Grants) error {
 	var problems []error
 	for _, path := range grants.Files {
-		real, err := p.realPath(path)
+		resolved, err := p.realPath(path)
 		if err == nil {
-			_, err = p.boundary(path, real)
+			_, err = p.boundary(path, resolved)
 		}
 		problems = append(problems, err)
 	}

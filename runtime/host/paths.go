@@ -31,38 +31,38 @@ func (d *Directory) Forbids(name string) bool {
 // OpenDirectory opens a granted directory. A relative path starts from the
 // tenant's home. If it is missing, the error is hostabi.NotFound.
 func (a *Access) OpenDirectory(path string) (*Directory, error) {
-	real, boundary, err := a.locate(path)
+	resolved, boundary, err := a.locate(path)
 	if err != nil {
 		return nil, err
 	}
-	return a.openWithin(path, boundary, real)
+	return a.openWithin(path, boundary, resolved)
 }
 
 // MakeDirectory is OpenDirectory after creating, durably, whatever is missing.
 func (a *Access) MakeDirectory(path string, mode fs.FileMode) (*Directory, error) {
-	real, boundary, err := a.locate(path)
+	resolved, boundary, err := a.locate(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.makeWithin(path, boundary, real, mode); err != nil {
+	if err := a.makeWithin(path, boundary, resolved, mode); err != nil {
 		return nil, err
 	}
-	return a.openWithin(path, boundary, real)
+	return a.openWithin(path, boundary, resolved)
 }
 
 // OpenParent opens the directory of a granted file and gives the file's name
 // in it. The grant may be for that file alone, so use no other name.
 func (a *Access) OpenParent(path string) (*Directory, string, error) {
-	real, boundary, err := a.locate(path)
+	resolved, boundary, err := a.locate(path)
 	if err != nil {
 		return nil, "", err
 	}
-	parent := filepath.Dir(real)
-	if boundary == real {
+	parent := filepath.Dir(resolved)
+	if boundary == resolved {
 		boundary = parent
 	}
 	directory, err := a.openWithin(path, boundary, parent)
-	return directory, filepath.Base(real), err
+	return directory, filepath.Base(resolved), err
 }
 
 // OpenFile opens a granted regular file for reading.
@@ -97,28 +97,28 @@ func (d *Directory) OpenRegular(name string) (*os.File, fs.FileInfo, error) {
 // locate follows a path's links and checks where it leads. The boundary is the
 // innermost of the grants that allow it. Opening from there means that a link
 // swapped in after the check cannot lead outside.
-func (a *Access) locate(path string) (real, boundary string, err error) {
-	if real, err = a.Policy.realPath(path); err != nil {
+func (a *Access) locate(path string) (resolved, boundary string, err error) {
+	if resolved, err = a.Policy.realPath(path); err != nil {
 		return "", "", err
 	}
-	tenants, err := a.Policy.boundary(path, real)
+	tenants, err := a.Policy.boundary(path, resolved)
 	if err != nil {
 		return "", "", err
 	}
 	for _, grant := range a.Policy.realPaths(a.Grants.Files) {
-		if contains(grant, real) {
+		if contains(grant, resolved) {
 			if len(tenants) > len(grant) {
-				return real, tenants, nil
+				return resolved, tenants, nil
 			}
-			return real, grant, nil
+			return resolved, grant, nil
 		}
 	}
 	return "", "", Errorf(hostabi.Denied, "the path %q is outside the component's file grants", path)
 }
 
-func (a *Access) openWithin(path, boundary, real string) (*Directory, error) {
+func (a *Access) openWithin(path, boundary, resolved string) (*Directory, error) {
 	// Opening a named pipe as a root would wait for a writer.
-	info, err := os.Stat(real)
+	info, err := os.Stat(resolved)
 	if err != nil {
 		return nil, FileError(path, err)
 	}
@@ -130,19 +130,19 @@ func (a *Access) openWithin(path, boundary, real string) (*Directory, error) {
 		return nil, FileError(path, err)
 	}
 	defer outer.Close()
-	root, err := outer.OpenRoot(filepath.Join(".", strings.TrimPrefix(real, boundary)))
+	root, err := outer.OpenRoot(filepath.Join(".", strings.TrimPrefix(resolved, boundary)))
 	if err != nil {
 		return nil, FileError(path, err)
 	}
-	return &Directory{Root: root, Path: real, forbidden: a.Policy.forbiddenAt(real)}, nil
+	return &Directory{Root: root, Path: resolved, forbidden: a.Policy.forbiddenAt(resolved)}, nil
 }
 
-func (a *Access) makeWithin(path, boundary, real string, mode fs.FileMode) error {
-	if _, err := os.Lstat(real); !errors.Is(err, fs.ErrNotExist) {
+func (a *Access) makeWithin(path, boundary, resolved string, mode fs.FileMode) error {
+	if _, err := os.Lstat(resolved); !errors.Is(err, fs.ErrNotExist) {
 		return nil //nolint:nilerr // opening it will say what is wrong
 	}
-	parent := filepath.Dir(real)
-	if boundary == real {
+	parent := filepath.Dir(resolved)
+	if boundary == resolved {
 		boundary = parent // a grant that does not exist yet is made too
 	}
 	if err := a.makeWithin(path, boundary, parent, mode); err != nil {
@@ -153,7 +153,7 @@ func (a *Access) makeWithin(path, boundary, real string, mode fs.FileMode) error
 		return err
 	}
 	defer directory.Close()
-	if err := directory.Mkdir(filepath.Base(real), mode); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := directory.Mkdir(filepath.Base(resolved), mode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return FileError(path, err)
 	}
 	return FileError(path, directory.Sync())
@@ -170,8 +170,8 @@ func (d *Directory) Sync() error {
 }
 
 // boundary gives the tenant's directory that holds a real path, or "" for the operator.
-func (p Policy) boundary(path, real string) (string, error) {
-	if anyContains(p.forbiddenAt(real), real) {
+func (p Policy) boundary(path, resolved string) (string, error) {
+	if anyContains(p.forbiddenAt(resolved), resolved) {
 		return "", Errorf(hostabi.Denied, "the path %q is inside the server's own storage", path)
 	}
 	if p.Operator {
@@ -182,7 +182,7 @@ func (p Policy) boundary(path, real string) (string, error) {
 		allowed = append([]string{p.Home}, allowed...)
 	}
 	for _, outer := range p.realPaths(allowed) {
-		if contains(outer, real) {
+		if contains(outer, resolved) {
 			return outer, nil
 		}
 	}
@@ -190,10 +190,10 @@ func (p Policy) boundary(path, real string) (string, error) {
 }
 
 // forbiddenAt lists the forbidden directories that count at and below a path.
-func (p Policy) forbiddenAt(real string) []string {
+func (p Policy) forbiddenAt(resolved string) []string {
 	forbidden := p.realPaths(p.Forbidden)
 	home, err := p.realPath(".")
-	if err != nil || p.Home == "" || !contains(home, real) {
+	if err != nil || p.Home == "" || !contains(home, resolved) {
 		return forbidden
 	}
 	return slices.DeleteFunc(forbidden, func(outer string) bool { return outer != home && contains(outer, home) })
@@ -216,11 +216,11 @@ func (p Policy) realPath(path string) (string, error) {
 		if _, err := os.Lstat(existing); err != nil && existing != filepath.Dir(existing) {
 			continue
 		}
-		real, err := filepath.EvalSymlinks(existing)
+		resolved, err := filepath.EvalSymlinks(existing)
 		if err != nil {
 			return "", Errorf(hostabi.Denied, "the path %q passes through a broken link", path)
 		}
-		return filepath.Join(real, strings.TrimPrefix(absolute, existing)), nil
+		return filepath.Join(resolved, strings.TrimPrefix(absolute, existing)), nil
 	}
 }
 
@@ -228,13 +228,13 @@ const maxPathBytes, maxPathParts = 4096, 200
 
 // realPaths leaves out the paths that lead nowhere.
 func (p Policy) realPaths(paths []string) []string {
-	reals := make([]string, 0, len(paths))
+	all := make([]string, 0, len(paths))
 	for _, path := range paths {
-		if real, err := p.realPath(path); err == nil {
-			reals = append(reals, real)
+		if resolved, err := p.realPath(path); err == nil {
+			all = append(all, resolved)
 		}
 	}
-	return reals
+	return all
 }
 
 func contains(outer, path string) bool {

@@ -35,7 +35,7 @@ type sourceFile struct{ name, identity string }
 func startGetter(c sdk.Context) (sdk.Trigger, error) {
 	directory := c.Property(inputDirectory)
 	if directory.Err == nil && directory.Text == "" {
-		return nil, errors.New(inputDirectory + " is empty")
+		return nil, errors.New("the " + inputDirectory + " is empty")
 	}
 	g := &getter{
 		directory: directory.Text, batch: int(c.Property(batchSize).Int()), keep: c.Property(keepSource).Bool(),

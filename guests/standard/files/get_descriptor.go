@@ -78,11 +78,11 @@ func getFile() sdk.Processor {
 func validateGetter(c sdk.Context) error {
 	var problems []error
 	if most := c.Property(maxSize); most.IsSet && most.Size() < c.Property(minSize).Size() {
-		problems = append(problems, errors.New(maxSize+" is below "+minSize+", so no file would be taken"))
+		problems = append(problems, errors.New("the "+maxSize+" is below the "+minSize+", so no file would be taken"))
 	}
 	youngest := max(c.Property(minAge).Duration(), c.Property(settleTime).Duration())
 	if most := c.Property(maxAge); most.IsSet && most.Duration() <= youngest {
-		problems = append(problems, errors.New(maxAge+" must be above both "+minAge+" and "+settleTime+", or no file would be taken"))
+		problems = append(problems, errors.New("the "+maxAge+" must be above both the "+minAge+" and the "+settleTime+", or no file would be taken"))
 	}
 	return errors.Join(problems...)
 }

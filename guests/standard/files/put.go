@@ -116,7 +116,7 @@ func (p *putter) prepare(file sdk.FlowFile) error {
 		return err
 	}
 	if directory == "" {
-		return errors.New(outputDirectory + " is empty for this FlowFile")
+		return errors.New("the " + outputDirectory + " is empty for this FlowFile")
 	}
 	return p.checkRoom(directory, name)
 }

@@ -148,7 +148,7 @@ func (b *bins) tidy() {
 			newer = append(newer, open)
 		}
 	}
-	b.open = append(older, newer...)
+	b.open = slices.Concat(older, newer)
 }
 
 // commit hands this trigger's entries to the host now, and reads the bins anew.

@@ -162,13 +162,13 @@ func formatProperties() []sdk.Property {
 func validate(c sdk.Context) error {
 	var problems []error
 	if c.Property(minEntries).Int() > c.Property(maxEntries).Int() {
-		problems = append(problems, errors.New(minEntries+" is above "+maxEntries+", which is "+c.Property(maxEntries).Text))
+		problems = append(problems, errors.New("the "+minEntries+" is above the "+maxEntries+", which is "+c.Property(maxEntries).Text))
 	}
 	if most := c.Property(maxGroupSize); most.IsSet && c.Property(minGroupSize).Size() > most.Size() {
-		problems = append(problems, errors.New(minGroupSize+" is above "+maxGroupSize))
+		problems = append(problems, errors.New("the "+minGroupSize+" is above the "+maxGroupSize))
 	}
 	if age := c.Property(maxBinAge); age.IsSet && age.Duration() <= 0 {
-		problems = append(problems, errors.New(maxBinAge+" must be above zero; leave it unset for no limit"))
+		problems = append(problems, errors.New("the "+maxBinAge+" must be above zero; leave it unset for no limit"))
 	}
 	return errors.Join(problems...)
 }

@@ -94,7 +94,7 @@ func newThrottle(c sdk.Context) (*throttle, error) {
 	case t.limit.most.bytes < 1 || t.limit.most.count < 1:
 		return nil, errors.New("the maximum rate must be above zero")
 	case t.limit.period < 1:
-		return nil, errors.New(timeDuration + " must be at least 1 ms")
+		return nil, errors.New("the " + timeDuration + " must be at least 1 ms")
 	}
 	return t, nil
 }

@@ -68,7 +68,7 @@ func startRetrier(c sdk.Context) (sdk.Trigger, error) {
 	answer, err := sdk.Call(hostabi.OpID, nil)
 	id, key := answer.Text(), c.Property(retryAttribute)
 	if key.Err == nil && strings.TrimSpace(key.Text) == "" {
-		return nil, errors.New(retryAttribute + " is empty")
+		return nil, errors.New("the " + retryAttribute + " is empty")
 	}
 	r := &retrier{
 		id: id, countKey: key.Text, counterKey: key.Text + ".uuid",

@@ -73,12 +73,12 @@ func appendNode(answer hostabi.Fields, node *yaml.Node, depth int) (_ hostabi.Fi
 	return answer, nil
 }
 
-func checkExpression(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+func checkExpression(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
 	text, err := readText(arguments)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := expr.Compile(string(text), expr.Options{Expressions: true}); err != nil {
+	if _, err := expr.Compile(string(text), expr.Options{Expressions: true, Checkpoint: call.Checkpoint}); err != nil {
 		return nil, host.Errorf(hostabi.Invalid, "%v", err)
 	}
 	return answer, nil
