@@ -235,18 +235,8 @@ func (m *module) copyOperands(r *reader, w *writer, in *instruction) {
 		copyIndex(r, w, "table", len(m.tables))
 	case opMemorySize, opMemoryGrow:
 		copyIndex(r, w, "memory", m.memories)
-	case opI32Const:
-		value := r.signed(32)
-		in.value = uint32(value)
-		w.signed(value)
-	case opI64Const:
-		w.signed(r.signed(64))
-	case opF32Const:
-		w.raw(r.bytes(4)...)
-	case opF64Const:
-		w.raw(r.bytes(8)...)
-	case opRefNull:
-		w.raw(r.referenceType())
+	case opI32Const, opI64Const, opF32Const, opF64Const, opRefNull:
+		in.value = copyLiteral(r, w, in.op)
 	case opRefFunc:
 		// The runtime allocates for each execution and frees nothing.
 		fail("at byte %d it uses ref.func in a function; put the reference in a table or a global", r.offset())
@@ -261,6 +251,25 @@ func (m *module) copyOperands(r *reader, w *writer, in *instruction) {
 			fail("at byte %d it uses the opcode %#02x%s, which is not supported", r.offset()-1, in.op, featureOf(in.op))
 		}
 	}
+}
+
+// copyLiteral copies a constant's operand, and returns it if it is an i32.
+func copyLiteral(r *reader, w *writer, op byte) uint32 {
+	switch op {
+	case opI32Const:
+		value := r.signed(32)
+		w.signed(value)
+		return uint32(value)
+	case opI64Const:
+		w.signed(r.signed(64))
+	case opF32Const:
+		w.raw(r.bytes(4)...)
+	case opF64Const:
+		w.raw(r.bytes(8)...)
+	case opRefNull:
+		w.raw(r.referenceType())
+	}
+	return 0
 }
 
 func featureOf(op byte) string {

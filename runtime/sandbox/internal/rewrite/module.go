@@ -233,16 +233,8 @@ func (m *module) copyConstant(r *reader, w *writer) {
 	code := r.byte()
 	w.raw(code)
 	switch code {
-	case opI32Const:
-		w.signed(r.signed(32))
-	case opI64Const:
-		w.signed(r.signed(64))
-	case opF32Const:
-		w.raw(r.bytes(4)...)
-	case opF64Const:
-		w.raw(r.bytes(8)...)
-	case opRefNull:
-		w.raw(r.referenceType())
+	case opI32Const, opI64Const, opF32Const, opF64Const, opRefNull:
+		copyLiteral(r, w, code)
 	case opRefFunc:
 		w.u32(m.renumber(r.index("function", len(m.functions))))
 	case prefixVector:
