@@ -29,14 +29,20 @@ import (
 	"github.com/weirflow/weir/hostabi"
 )
 
-// Descriptor and its parts are aliases, so that a simple guest imports this package alone.
 type (
-	Descriptor   = hostabi.Descriptor
-	Property     = hostabi.Property
+	// Descriptor declares a component. It and its parts are aliases, so that a
+	// simple guest imports this package alone.
+	Descriptor = hostabi.Descriptor
+	// Property declares one setting.
+	Property = hostabi.Property
+	// Relationship declares one way out of a processor.
 	Relationship = hostabi.Relationship
-	Attribute    = hostabi.Attribute
-	Dynamic      = hostabi.Dynamic
-	Condition    = hostabi.Condition
+	// Attribute documents an attribute that a processor writes.
+	Attribute = hostabi.Attribute
+	// Dynamic declares that a component takes properties named by the user.
+	Dynamic = hostabi.Dynamic
+	// Condition limits a property or relationship to some configurations.
+	Condition = hostabi.Condition
 )
 
 // The conventional relationship names.
