@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// loggedChunks of a blob go through the log. The rest are written as tables
-	// and ingested, so that large content reaches the disk once.
-	loggedChunks = 32
+	// A blob of up to loggedChunks goes through the log. A larger one is written
+	// as tables and ingested, so that it reaches the disk once.
+	loggedChunks = 16
 	tableChunks  = 1024
 	// tableFootprint stands for the buffers and the file of an open table.
 	tableFootprint = 4 << 20
@@ -33,6 +33,8 @@ func garbageKey(blob uint64) key { return newKey(spaceGarbage).number(blob) }
 // newBlob is a blob that is being written.
 type newBlob struct {
 	blobInfo
+	// early gathers the first chunks, until it is known how large the blob is.
+	early     *pebble.Batch
 	table     *sstable.Writer
 	tablePath string
 }
@@ -40,13 +42,11 @@ type newBlob struct {
 func (b *newBlob) put(index int64, chunk []byte) error {
 	s := b.tenant.store
 	s.space.wrote(int64(len(chunk)))
+	if index == 0 {
+		b.early = s.db.NewBatch()
+	}
 	if index < loggedChunks {
-		if index == 0 {
-			if err := s.db.Set(garbageKey(b.id), nil, pebble.NoSync); err != nil {
-				return err
-			}
-		}
-		return s.db.Set(chunkKey(b.id, index), chunk, pebble.NoSync)
+		return b.early.Set(chunkKey(b.id, index), chunk, nil)
 	}
 	if b.table == nil {
 		if err := b.openTable(index); err != nil {
@@ -64,20 +64,55 @@ func (b *newBlob) put(index int64, chunk []byte) error {
 
 func (b *newBlob) openTable(firstChunk int64) error {
 	s := b.tenant.store
-	// An ingested table is durable at once, so the marker must be so before.
-	if firstChunk == loggedChunks {
-		if err := s.db.LogData(nil, pebble.Sync); err != nil {
-			return err
-		}
-	}
 	b.tablePath = s.fs.PathJoin(s.stagingDir, strconv.FormatUint(b.id, 16)+"-"+strconv.FormatInt(firstChunk, 10))
 	file, err := s.fs.Create(b.tablePath, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
-	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 2 << 20})
+	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 1 << 20})
 	b.table = sstable.NewWriter(objstorageprovider.NewFileWritable(file), s.tableOptions)
-	return nil
+	if b.early == nil {
+		return nil
+	}
+	// An ingested table is durable at once, so the marker must be so before.
+	if err := s.db.Set(garbageKey(b.id), nil, pebble.Sync); err != nil {
+		return err
+	}
+	defer b.dropEarly()
+	for entries := b.early.Reader(); ; {
+		_, stored, chunk, more, err := entries.Next()
+		if err == nil && more {
+			err = b.table.Set(stored, chunk)
+		}
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+// finish makes the blob readable.
+func (b *newBlob) finish() error {
+	if b.early == nil {
+		return b.closeTable()
+	}
+	defer b.dropEarly()
+	_ = b.early.Set(garbageKey(b.id), nil, nil)
+	return b.early.Commit(pebble.NoSync)
+}
+
+func (b *newBlob) dropEarly() {
+	if b.early != nil {
+		_ = b.early.Close()
+		b.early = nil
+	}
+}
+
+// footprint is the memory that the blob takes while it is written.
+func (b *newBlob) footprint() int {
+	if b.early != nil {
+		return b.early.Len()
+	}
+	return tableFootprint
 }
 
 func (b *newBlob) closeTable() error {
@@ -95,8 +130,9 @@ func (b *newBlob) closeTable() error {
 	return err
 }
 
-// abandonTable drops what was written for content that was never finished.
-func (b *newBlob) abandonTable() {
+// abandon drops what was written for content that was never finished.
+func (b *newBlob) abandon() {
+	b.dropEarly()
 	if b.table != nil {
 		_ = b.table.Close()
 		_ = b.tenant.store.fs.Remove(b.tablePath)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/cockroachdb/pebble/v2/sstable"
 )
 
 // tuning holds the sizes that follow from the profile and the disk budget.
@@ -51,7 +50,8 @@ func (s *Store) openDatabase() (err error) {
 		MaxOpenFiles:                512,
 		EventListener:               &pebble.EventListener{BackgroundError: s.logBackgroundError},
 	}
-	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	// Most data is deleted within moments, so compressing it would be wasted work.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	options.Levels[0].BlockSize = 16 << 10
 	options.Experimental.IngestSplit = func() bool { return true }
@@ -70,7 +70,6 @@ func (s *Store) openDatabase() (err error) {
 		return err
 	}
 	s.tableOptions = options.MakeWriterOptions(0, s.db.TableFormat())
-	s.tableOptions.Compression = sstable.NoCompression
 	return nil
 }
 

@@ -84,16 +84,27 @@ func (j *janitor) deleted(start, end key, bytes int64) {
 	}
 }
 
-// hurry asks for space now, and reports whether there is any to reclaim.
-func (j *janitor) hurry() bool {
+// hurry asks for space now.
+func (j *janitor) hurry() {
 	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.waste < j.store.tuning.memtable {
-		return false
+	j.hurried = j.waste >= j.store.tuning.memtable
+	stalled := !j.hurried && time.Since(j.lastDeleted) > quietPeriod
+	j.mu.Unlock()
+	if stalled {
+		j.suspectAll()
 	}
-	j.hurried = true
 	signal(j.wake)
-	return true
+}
+
+// suspectAll has everything compacted if the files are far larger than the data,
+// as when deletions were too scattered to reclaim or a restart forgot them.
+func (j *janitor) suspectAll() {
+	sp := &j.store.space
+	live := sp.live.Load()
+	waste := sp.onDisk.Load() - live - 6*j.store.tuning.memtable
+	if waste > live || waste > live/16 && (sp.overBudget() || sp.diskTight()) {
+		j.deleted(key{0}, key{0xff}, max(waste, j.store.tuning.memtable))
+	}
 }
 
 func (j *janitor) run() {
@@ -141,7 +152,7 @@ func (j *janitor) reclaim() error {
 	defer func() {
 		j.store.space.measure()
 		j.mu.Lock()
-		j.waste -= waste
+		j.waste, j.lastDeleted = j.waste-waste, time.Now()
 		j.mu.Unlock()
 	}()
 	for _, span := range spans {

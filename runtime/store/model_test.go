@@ -119,7 +119,7 @@ func (h *history) step() {
 		h.files, release = before, append(release, claims...)
 	case 1:
 		h.cut()
-		txn.abandonTables()
+		txn.abandonBlobs()
 		return
 	default:
 		txn.Commit()

@@ -39,7 +39,7 @@ type space struct {
 
 // Usage describes the store's use of the disk, in bytes.
 type Usage struct {
-	// Live is the size of what is stored, before compression.
+	// Live is the size of what is stored.
 	Live int64
 	// OnDisk is the size of the files, with the log and with deleted data that
 	// has not been reclaimed yet.
@@ -93,8 +93,9 @@ func (t *Tenant) Admit() error {
 	if err := t.check(0, intakeShare); err != nil {
 		return err
 	}
-	if sp.overBudget() && t.store.janitor.hurry() {
-		return fmt.Errorf("%w: the disk budget of %s is used up until deleted data is reclaimed", ErrFull, units.FormatSize(sp.budget))
+	if sp.overBudget() {
+		t.store.seekRoom()
+		return fmt.Errorf("%w: the store's files take up the disk budget of %s", ErrFull, units.FormatSize(sp.budget))
 	}
 	return nil
 }
@@ -119,12 +120,17 @@ func (t *Tenant) reserve(bytes int64) error {
 func (t *Tenant) check(bytes, share int64) error {
 	err := t.shortage(bytes, share)
 	if err != nil {
-		// Space that commits have given up comes free only after a flush.
-		t.store.requestFlush()
-		t.store.janitor.hurry()
-		t.store.space.refresh(50 * time.Millisecond)
+		t.store.seekRoom()
 	}
 	return err
+}
+
+// seekRoom follows a refusal. Space that commits have given up comes free only
+// after a flush and a compaction.
+func (s *Store) seekRoom() {
+	s.requestFlush()
+	s.janitor.hurry()
+	s.space.refresh(10 * time.Millisecond)
 }
 
 func (t *Tenant) shortage(bytes, share int64) error {

@@ -28,6 +28,9 @@ import (
 // formatVersion numbers the layout of keys and values.
 const formatVersion = 1
 
+// leastBudget leaves room beside Pebble's own logs.
+const leastBudget = 16 << 20
+
 var versionKey = newKey(spaceMeta).text("version")
 
 // ErrNotFound means that there is no such document or state.
@@ -89,6 +92,9 @@ type Store struct {
 
 // Open opens the store in a directory, making it if need be.
 func Open(options Options) (*Store, error) {
+	if options.DiskBudget != 0 && options.DiskBudget < leastBudget {
+		return nil, errors.New("the disk budget must be at least 16 MiB")
+	}
 	s := &Store{
 		dir: cmp.Or(options.Dir, "store"), tuning: tune(options),
 		clock: options.Clock, log: cmp.Or(options.Logger, slog.Default()),
@@ -155,9 +161,7 @@ func (s *Store) recover() error {
 		}
 	}
 	s.space.measure()
-	if waste := s.space.onDisk.Load() - s.space.live.Load(); waste > s.space.live.Load()+6*s.tuning.memtable || s.space.overBudget() {
-		s.janitor.deleted(key{0}, key{0xff}, max(waste, s.tuning.memtable))
-	}
+	s.janitor.suspectAll()
 	signal(s.janitor.wake)
 	return s.ensureBallast()
 }

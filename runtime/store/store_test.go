@@ -199,6 +199,7 @@ func TestFilesStayNearTheBudgetAndShrinkAfterwards(t *testing.T) {
 			peak = max(peak, directorySize(t, f.dir))
 		}
 	}
+	t.Log(peak)
 	require.Greater(t, peak, int64(budget/2))
 	require.Less(t, peak, int64(budget*3/2))
 	f.eventually("the space is given back", func() bool { return directorySize(t, f.dir) < budget/4 })

@@ -116,7 +116,7 @@ func (t *Tenant) SetLimits(quota int64, retention time.Duration) {
 // SetOutsideBytes counts what the tenant keeps elsewhere toward its quota.
 func (t *Tenant) SetOutsideBytes(bytes int64) { t.charge(bytes - t.outside.Swap(bytes)) }
 
-// Used is the size of what the tenant stores, before compression.
+// Used is the size of what the tenant stores.
 func (t *Tenant) Used() int64 { return t.used.Load() }
 
 func (t *Tenant) charge(bytes int64) {

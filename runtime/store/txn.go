@@ -178,7 +178,7 @@ func (t *Txn) Commit() {
 	if len(t.finished)+len(t.spilled)+len(t.removed)+len(t.blobs)+len(t.state)+len(t.events.encoded) == 0 {
 		return
 	}
-	t.abandonTables()
+	t.abandonBlobs()
 	s := t.store
 	s.lockForChange()
 	if t.order == 0 {
@@ -223,16 +223,16 @@ func (t *Txn) Rollback() {
 	t.closeGroups(false)
 	t.events.close()
 	t.discardSpilled()
-	t.abandonTables()
+	t.abandonBlobs()
 	for _, blob := range t.blobs {
 		t.store.janitor.discard(blob.blobInfo)
 	}
 	t.reset()
 }
 
-func (t *Txn) abandonTables() {
+func (t *Txn) abandonBlobs() {
 	for _, blob := range t.blobs {
-		blob.abandonTable()
+		blob.abandon()
 	}
 }
 

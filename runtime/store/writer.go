@@ -24,8 +24,8 @@ func (w *Writer) Reset(txn *Txn) { *w = Writer{txn: txn, buffer: w.buffer[:0]} }
 // Footprint is the memory that the unfinished content takes.
 func (w *Writer) Footprint() int {
 	size := len(w.buffer) + len(w.built.data)
-	if w.blob != nil && w.blob.table != nil {
-		size += tableFootprint
+	if w.blob != nil && w.blob.size > 0 {
+		size += w.blob.footprint()
 	}
 	return size
 }
@@ -75,7 +75,7 @@ func (w *Writer) Finish() (Content, error) {
 	if err := w.storeChunk(); err != nil {
 		return Content{}, err
 	}
-	return w.built, w.blob.closeTable()
+	return w.built, w.blob.finish()
 }
 
 func (w *Writer) listWritten() {
