@@ -95,13 +95,9 @@ func (c *Catalog) Check(plan *flow.Component) flow.Problems {
 	if err := c.env.policy.Load().Check(statedGrants(plan)); err != nil {
 		return flow.Problems{{Message: err.Error()}}
 	}
-	module := c.module(plan.Type)
-	if module == nil || !module.Exports(hostabi.ExportValidate) {
-		return nil
-	}
-	component := newComponent(c.env, plan, module, &journal{clock: c.env.config.Clock, logger: slog.New(slog.DiscardHandler)})
+	component := newComponent(c.env, plan, c.module(plan.Type), &journal{clock: c.env.config.Clock, logger: slog.New(slog.DiscardHandler)})
 	defer component.close()
-	err := component.newSession().call(context.Background(), hostabi.ExportValidate)
+	err := component.newSession().validate()
 	if errors.Is(err, sandbox.ErrMemoryQuota) {
 		return flow.Problems{{Message: "its own checks were not run: " + err.Error(), Warning: true}}
 	}
@@ -119,6 +115,21 @@ func (c *Catalog) Check(plan *flow.Component) flow.Problems {
 		}
 	}
 	return problems
+}
+
+// validate gives a component's own objections as a guestError.
+func (s *session) validate() error {
+	if s.guest != nil {
+		return s.call(context.Background(), hostabi.ExportValidate)
+	}
+	settings, err := s.nativeSettings()
+	if validate := s.config.Services[s.plan.Type.Index].Validate; err == nil && validate != nil {
+		err = validate(settings)
+	}
+	if err != nil {
+		return guestError(err.Error())
+	}
+	return nil
 }
 
 // statedGrants leaves out a built-in's grants that stand for an expression,

@@ -39,6 +39,12 @@ func (s *session) evaluate(dst []byte, template *expr.Template, handle hostabi.H
 	return value, nil
 }
 
+// Evaluate implements [host.Call].
+func (s *session) Evaluate(template *expr.Template, handle hostabi.Handle) (string, error) {
+	value, err := s.evaluate(nil, template, handle, hostabi.FieldReader{}, true)
+	return view(value), err
+}
+
 func (sc *scope) Lookup(name string) (string, bool) {
 	for values := sc.values; values.More(); {
 		if key, value := values.Bytes(), values.Bytes(); view(key) == name {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/expr"
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/sandbox"
@@ -84,17 +86,34 @@ func (e *enabledService) open() error {
 	if e.component.guest != nil {
 		return session.call(context.Background(), hostabi.ExportStart)
 	}
-	properties := map[string]string{}
-	for _, property := range plan.Properties {
-		value, err := session.evaluate(nil, property.Value, 0, hostabi.FieldReader{}, true)
-		if err != nil {
-			return fmt.Errorf("property %q: %w", property.Name, err)
-		}
-		properties[property.Name] = string(value)
+	settings, err := session.nativeSettings()
+	if err == nil {
+		e.native, err = e.component.config.Services[plan.Type.Index].Enable(settings)
 	}
-	var err error
-	e.native, err = e.component.config.Services[plan.Type.Index].Enable(properties, e.component.Access())
 	return err
+}
+
+func (s *session) nativeSettings() (host.Settings, error) {
+	settings := host.Settings{Component: s.component, Values: map[string]string{}, Templates: map[string]*expr.Template{}}
+	descriptor := s.plan.Type.Descriptor
+	for _, property := range s.plan.Properties {
+		var scope hostabi.Scope
+		if property.Dynamic {
+			settings.Dynamic, scope = append(settings.Dynamic, property.Name), descriptor.Dynamic.Expressions
+		} else if at := slices.IndexFunc(descriptor.Properties, func(p hostabi.Property) bool { return p.Name == property.Name }); at >= 0 {
+			scope = descriptor.Properties[at].Expressions
+		}
+		if scope == hostabi.ScopeFlowFile && !property.Value.IsConstant() {
+			settings.Templates[property.Name] = property.Value
+			continue
+		}
+		value, err := s.Evaluate(property.Value, 0)
+		if err != nil {
+			return settings, fmt.Errorf("property %q: %w", property.Name, err)
+		}
+		settings.Values[property.Name] = value
+	}
+	return settings, nil
 }
 
 func (s *service) cancelRetry() {

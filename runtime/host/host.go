@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/expr"
 )
 
 // Operation is one function of a service. It reads its arguments, which are
@@ -31,6 +32,8 @@ type Call interface {
 	Content(file hostabi.Handle) *io.SectionReader
 	// Writer adds to the content that will replace a FlowFile's own.
 	Writer(file hostabi.Handle) io.Writer
+	// Evaluate gives the value of a service's property for a FlowFile.
+	Evaluate(template *expr.Template, file hostabi.Handle) (string, error)
 	// Checkpoint is called during long computations, about every millisecond,
 	// so that the time limit and stop requests take effect.
 	Checkpoint()
@@ -66,9 +69,24 @@ type Component interface {
 // Service is a type of controller service that is implemented natively.
 type Service struct {
 	Descriptor hostabi.Descriptor
-	// Enable builds the shared value from the service's evaluated properties.
-	// If the value is an io.Closer, it is closed when the service is disabled.
-	Enable func(properties map[string]string, access *Access) (any, error)
+	// Validate, if set, checks what the descriptor cannot express. Each line of
+	// its error is one problem. No other service is enabled yet.
+	Validate func(Settings) error
+	// Enable builds the value that the service's users share. If that is an
+	// io.Closer, it is closed when the service is disabled.
+	Enable func(Settings) (any, error)
+}
+
+// Settings is the configuration of a native service.
+type Settings struct {
+	// Component gives its grants, and the services that it refers to.
+	Component
+	// Values has the properties that are set, apart from those in Templates.
+	Values map[string]string
+	// Templates has those whose expressions need a FlowFile; see Call.Evaluate.
+	Templates map[string]*expr.Template
+	// Dynamic lists the user-named properties, in the flow's order.
+	Dynamic []string
 }
 
 // Errorf makes an error that reaches the guest with the given code.

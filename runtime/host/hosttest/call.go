@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/expr"
 	"github.com/weirflow/weir/runtime/host"
 )
 
@@ -20,6 +21,8 @@ type Call struct {
 	Context context.Context
 	// Services are the native services, by the property that refers to each.
 	Services map[string]any
+	// Attributes are those of every FlowFile.
+	Attributes expr.Attributes
 	// Woken has a value after Wake was called.
 	Woken chan struct{}
 	// Effects and Checkpoints count the calls of BeforeEffect and Checkpoint.
@@ -113,6 +116,12 @@ func (c *Call) Stop() {
 		_ = resource.Close()
 	}
 	clear(c.resources)
+}
+
+// Evaluate implements host.Call.
+func (c *Call) Evaluate(template *expr.Template, _ hostabi.Handle) (string, error) {
+	value, err := template.Append(nil, c.Attributes)
+	return string(value), err
 }
 
 // Content implements host.Call.
