@@ -93,19 +93,18 @@ func (g *getter) work(s sdk.Session) (err error) {
 		if g.backlog, err = g.poll(s, time.Time{}); err != nil {
 			return err
 		}
-		slices.SortStableFunc(g.backlog.ready, func(a, b candidate) int { return cmp.Compare(a.retry, b.retry) })
 		g.nextPoll = now.Add(g.interval)
+	} else if len(g.backlog.ready) == 0 {
+		if err := g.advance(s, g.backlog, time.Time{}); err != nil {
+			return err
+		}
 	}
 	p := g.backlog
 	taken, err := g.takeBatch(s, p)
-	due := p.settles
-	if len(p.ready) > 0 || p.more {
-		due = time.Now()
-	}
-	if len(p.ready) == 0 {
+	if p.finished() {
 		g.backlog = nil
 	}
-	err = errors.Join(err, saveDue(s, due))
+	err = errors.Join(err, saveDue(s, p.next()))
 	s.Commit() // the host deletes nothing before this is on disk
 	if g.deletes {
 		err = cmp.Or(err, deleteAll(s, p.server, taken))
@@ -113,10 +112,6 @@ func (g *getter) work(s sdk.Session) (err error) {
 	}
 	return err
 }
-
-// wallTime has no monotonic reading, so that all of a source's times follow the
-// clock of those in its state.
-func wallTime() time.Time { return time.Now().Round(0) }
 
 func loadDue(s sdk.Session) (due time.Time, pending bool) {
 	text, pending := s.State(dueKey)
@@ -139,7 +134,7 @@ func (g *getter) takeBatch(s sdk.Session, p *poll) (taken []candidate, err error
 	for tried, bytes := 0, int64(0); len(p.ready) > 0 && tried < g.selects && bytes < sessionBytes; tried++ {
 		c := p.ready[0]
 		p.ready = p.ready[1:]
-		if stored, _ := s.State(c.key); parseRecord(stored) != c.record {
+		if loadRecord(s, c.key) != c.record {
 			continue // another instance has dealt with it
 		}
 		switch err := g.take(s, p.server, &c); {
@@ -149,7 +144,7 @@ func (g *getter) takeBatch(s sdk.Session, p *poll) (taken []candidate, err error
 			c.retry = time.Now().UnixMilli() // behind the others, in case this file is the cause
 			return taken, errors.Join(errors.New(failure("download", c.path(), err)), c.save(s, c.key))
 		case errors.Is(err, errChanged):
-			p.more = true // the next listing starts to watch it again
+			p.dueAt(wallTime()) // the next listing starts to watch it again
 		case !errors.Is(err, hostabi.NotFound):
 			s.Error(failure("download", c.path(), err))
 			c.retry = time.Now().Add(max(g.interval, g.settle, time.Second)).UnixMilli()

@@ -66,14 +66,11 @@ type lister struct {
 	source
 	remembers bool
 	window    sdk.Value
+	backlog   *poll
 }
 
 func (l *lister) trigger(s sdk.Session) error {
-	var horizon time.Time
-	if l.window.IsSet {
-		horizon = time.Now().Add(-l.window.Duration())
-	}
-	p, err := l.poll(s, horizon)
+	p, err := l.resume(s)
 	if err != nil {
 		s.Yield()
 		return err
@@ -92,11 +89,24 @@ func (l *lister) trigger(s sdk.Session) error {
 			}
 		}
 	}
-	switch {
-	case p.more && l.remembers:
-		s.WakeAfter(0)
-	case !p.settles.IsZero():
-		s.WakeAfter(max(time.Until(p.settles), 0))
+	if p.ready = nil; !p.finished() {
+		l.backlog = p
+	}
+	if next := p.next(); !next.IsZero() {
+		s.WakeAfter(max(time.Until(next), 0))
 	}
 	return nil
+}
+
+// resume goes on with the last listing, or makes a new one.
+func (l *lister) resume(s sdk.Session) (*poll, error) {
+	var horizon time.Time
+	if p := l.backlog; p != nil {
+		l.backlog = nil
+		return p, l.advance(s, p, horizon)
+	}
+	if l.window.IsSet {
+		horizon = time.Now().Add(-l.window.Duration())
+	}
+	return l.poll(s, horizon)
 }

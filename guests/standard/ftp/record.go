@@ -1,10 +1,18 @@
 package ftp
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
+)
+
+// The keys of a source's state.
+const (
+	serverKey  = "server"
+	filePrefix = "file:"
 )
 
 // phase is how far a source has come with one version of a file.
@@ -36,8 +44,11 @@ func (r *record) numbers() [7]*int64 {
 	return [...]*int64{&r.exact.size, &r.exact.modified, &r.listed.size, &r.listed.modified, &r.seen, &r.retry, &r.checksum}
 }
 
-// parseRecord gives the zero record for "".
-func parseRecord(text string) record {
+func (f found) key() string { return filePrefix + join(f.folder.absolute, f.name) }
+
+// loadRecord gives the zero record for a file that is new.
+func loadRecord(s sdk.Session, key string) record {
+	text, _ := s.State(key)
 	word, text, _ := strings.Cut(text, " ")
 	r := record{phase: phase(word)}
 	for _, number := range r.numbers() {
@@ -54,4 +65,27 @@ func (r *record) save(s sdk.Session, key string) error {
 		text = strconv.AppendInt(append(text, ' '), *number, 10)
 	}
 	return s.SetState(key, string(text))
+}
+
+// forgetGone drops the records of files that are gone, but not of those that
+// could not be seen. On the first look at a server it drops them all.
+func forgetGone(s sdk.Session, w *walk) (first bool, err error) {
+	login := w.server.user + "@" + strings.ToLower(w.server.host) + ":" + w.server.port
+	known, _ := s.State(serverKey)
+	first = known != login
+	present := make(map[string]bool, len(w.files))
+	for _, file := range w.files {
+		present[file.key()] = true
+	}
+	err = kit.EachState(func(key, _ string) {
+		path, isFile := strings.CutPrefix(key, filePrefix)
+		hides := func(place string) bool { return path == place || strings.HasPrefix(path, place+"/") }
+		if isFile && (first || (!present[key] && !slices.ContainsFunc(w.unknown, hides))) {
+			s.DeleteState(key)
+		}
+	})
+	if err == nil && first {
+		err = s.SetState(serverKey, login)
+	}
+	return first, err
 }

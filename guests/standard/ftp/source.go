@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/weirflow/weir/guests/sdk"
@@ -16,10 +15,6 @@ const (
 	pollBatchSize = "Remote Poll Batch Size"
 	settleTime    = "Settle Time"
 
-	// The keys of a source's state.
-	serverKey  = "server"
-	filePrefix = "file:"
-
 	// listingPrecision is a little more than the coarsest time of a fresh file in a listing.
 	listingPrecision = 61 * time.Second
 )
@@ -28,7 +23,7 @@ const (
 func sourceProperties(own ...sdk.Property) []sdk.Property {
 	return withConnection(hostabi.ScopeEnvironment, slices.Concat(walkProperties(), own, []sdk.Property{
 		{Name: settleTime, Description: "How long a file's size and time must stay the same before it counts as whole.", Default: "10 sec", Kind: hostabi.KindDuration},
-		{Name: pollBatchSize, Description: "The most files to take from one listing. The rest follow at once.", Default: "5000", Kind: hostabi.KindPositive},
+		{Name: pollBatchSize, Description: "The most files to line up at a time. The rest follow at once.", Default: "5000", Kind: hostabi.KindPositive},
 	})...)
 }
 
@@ -73,14 +68,31 @@ type candidate struct {
 	key string
 }
 
-// poll is what one look at the server found.
+// poll is one listing, which may take many triggers to work through. It is
+// only a cache: every decision rests on state and on the server.
 type poll struct {
 	server *remote
-	ready  []candidate
-	// more says that the batch was full before every file was looked at.
-	more bool
-	// settles is when the next file that is being watched may be ready, or zero.
-	settles time.Time
+	// rest has yet to be examined.
+	rest  []found
+	ready []candidate
+	// due is when another listing is known to have work, or zero.
+	due time.Time
+}
+
+func (p *poll) finished() bool { return len(p.rest) == 0 && len(p.ready) == 0 }
+
+func (p *poll) dueAt(moment time.Time) {
+	if p.due.IsZero() || moment.Before(p.due) {
+		p.due = moment
+	}
+}
+
+// next is when there is known work, or zero.
+func (p *poll) next() time.Time {
+	if p.finished() {
+		return p.due
+	}
+	return wallTime()
 }
 
 // poll treats files older than horizon as taken, but only the first time it
@@ -95,62 +107,58 @@ func (o *source) poll(s sdk.Session, horizon time.Time) (*poll, error) {
 	if err := w.run(cmp.Or(path, ".")); err != nil {
 		return nil, errors.New(failure("list", path, err))
 	}
-	stored, first, err := recall(s, p.server)
+	report(s, w.problems)
+	first, err := forgetGone(s, &w)
 	if err != nil {
 		return nil, err
+	}
+	p.rest = slices.DeleteFunc(w.files, func(file found) bool { return !file.wanted })
+	if o.oldestFirst {
+		slices.SortStableFunc(p.rest, func(a, b found) int { return cmp.Compare(a.listed.modified, b.listed.modified) })
 	}
 	if !first {
 		horizon = time.Time{}
 	}
-	if o.oldestFirst {
-		slices.SortStableFunc(w.files, func(a, b found) int { return cmp.Compare(a.listed.modified, b.listed.modified) })
-	}
-	for _, file := range w.files {
-		c := candidate{found: file, key: filePrefix + join(file.folder.absolute, file.name)}
-		c.record = parseRecord(stored[c.key])
-		delete(stored, c.key)
-		if !file.wanted || (p.more && horizon.IsZero()) {
-			continue
-		}
+	return p, o.advance(s, p, horizon)
+}
+
+// advance examines files until a batch is ready. A horizon must reach all of
+// them in this one session.
+func (o *source) advance(s sdk.Session, p *poll, horizon time.Time) error {
+	var problems []string
+	for ; len(p.rest) > 0 && (len(p.ready) < o.batch || !horizon.IsZero()); p.rest = p.rest[1:] {
+		c := candidate{found: p.rest[0], key: p.rest[0].key()}
+		c.record = loadRecord(s, c.key)
 		if err := o.examine(s, p, c, horizon); unreachable(err) {
-			return nil, err
+			return err
 		} else if err != nil && !errors.Is(err, hostabi.NotFound) {
-			w.problems = append(w.problems, failure("examine", c.path(), err))
+			problems = append(problems, failure("examine", c.path(), err))
 		}
 	}
-	if o.oldestFirst {
-		slices.SortStableFunc(p.ready, func(a, b candidate) int { return cmp.Compare(a.modified(), b.modified()) })
-	}
-	forget(s, stored, w.unknown)
-	w.report(s.Context)
-	return p, nil
-}
-
-// recall loads the state, and starts afresh if it is about another server.
-func recall(s sdk.Session, server *remote) (stored map[string]string, first bool, err error) {
-	stored = s.States()
-	login := server.user + "@" + strings.ToLower(server.host) + ":" + server.port
-	if stored[serverKey] == login {
-		return stored, false, nil
-	}
-	forget(s, stored, nil)
-	return nil, true, s.SetState(serverKey, login)
-}
-
-// forget drops the records of files that are gone, but not of those that could not be seen.
-func forget(s sdk.Session, stored map[string]string, unknown []string) {
-	for key := range stored {
-		path, isFile := strings.CutPrefix(key, filePrefix)
-		if isFile && !slices.ContainsFunc(unknown, func(place string) bool { return path == place || strings.HasPrefix(path, place+"/") }) {
-			s.DeleteState(key)
+	report(s, problems)
+	slices.SortStableFunc(p.ready, func(a, b candidate) int {
+		if a.retry == b.retry && o.oldestFirst {
+			return cmp.Compare(a.modified(), b.modified())
 		}
+		return cmp.Compare(a.retry, b.retry) // a file that has failed must not hold up the others
+	})
+	return nil
+}
+
+// report logs one warning however much was passed over.
+func report(s sdk.Session, problems []string) {
+	switch {
+	case len(problems) == 1:
+		s.Warn("passed over: " + problems[0])
+	case len(problems) > 1:
+		s.Warn("passed over: " + problems[0] + " (and " + strconv.Itoa(len(problems)-1) + " more)")
 	}
 }
 
 // examine brings a file's record up to date, and adds the file to the poll if it is due.
 func (o *source) examine(s sdk.Session, p *poll, c candidate, horizon time.Time) error {
-	before, now := c.record, time.Now()
-	if c.phase != phaseSure || c.record.listed != c.entry.listed {
+	before, now := c.record, wallTime()
+	if o.worthAsking(&c, now) {
 		_, exact, err := p.server.stat(c.path())
 		if err != nil {
 			return err
@@ -164,11 +172,9 @@ func (o *source) examine(s sdk.Session, p *poll, c candidate, horizon time.Time)
 	switch {
 	case now.UnixMilli() < c.retry || (c.phase != phaseWaiting && !o.deletes):
 	case c.phase == phaseWaiting && now.Before(settles):
-		if p.settles.IsZero() || settles.Before(p.settles) {
-			p.settles = settles
-		}
+		p.dueAt(settles)
 	case len(p.ready) == o.batch:
-		p.more = true
+		p.dueAt(now)
 	default:
 		p.ready = append(p.ready, c)
 	}
@@ -176,6 +182,20 @@ func (o *source) examine(s sdk.Session, p *poll, c candidate, horizon time.Time)
 		return nil
 	}
 	return c.save(s, c.key)
+}
+
+// worthAsking spares a request whose answer could not yet decide anything.
+func (o *source) worthAsking(c *candidate, now time.Time) bool {
+	watched := now.Sub(time.UnixMilli(c.seen))
+	switch {
+	case c.phase == "" || c.record.listed != c.entry.listed || watched < 0:
+		return true
+	case c.phase == phaseWaiting:
+		return watched >= o.settle
+	case o.deletes && now.UnixMilli() >= c.retry:
+		return true
+	}
+	return c.phase == phaseTaken && watched >= listingPrecision
 }
 
 // observe takes in how the file looks now.
@@ -210,3 +230,7 @@ func (c *candidate) describe(file sdk.FlowFile) {
 		}
 	}
 }
+
+// wallTime has no monotonic reading, so that all of a source's times follow the
+// clock of those in its state.
+func wallTime() time.Time { return time.Now().Round(0) }

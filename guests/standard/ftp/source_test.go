@@ -70,7 +70,8 @@ func TestNoFileIsMissedOrRepeated(t *testing.T) {
 		assert.ElementsMatch(t, []string{"same time", "older"}, names(r.poll(time.Second)))
 
 		r.server.WriteAt("a", "2", longAgo.Add(time.Second))
-		assert.Equal(t, []string{"a"}, names(r.poll(time.Second)), "rewritten within the listing's minute")
+		found := append(r.poll(time.Second), r.poll(time.Minute)...)
+		assert.Equal(t, []string{"a"}, names(found), "rewritten within the listing's minute")
 		assert.Empty(t, r.poll(time.Hour))
 
 		asked := len(r.server.Commands("MDTM"))
@@ -160,7 +161,18 @@ func TestARunningSourceComesBackWhenAFileHasSettled(t *testing.T) {
 		r.eventually(func() bool { return r.Node("ftp").Triggers > 0 && r.Node("ftp").State == engine.StateIdle })
 		r.clock.Advance(10 * time.Second)
 		assert.ElementsMatch(t, strings.Fields("a b c d e"), names(r.Receive("success", 5)), kind)
+		assert.LessOrEqual(t, len(r.server.Commands("LIST")), 3, "batches share a listing")
 	}
+}
+
+func TestAnotherServerStartsAfresh(t *testing.T) {
+	r := deploy(t, "ListFTP", atOnce)
+	r.server.Write("a", "1")
+	require.Len(t, r.poll(0), 1)
+	r.resolver.Add("other.invalid")
+	r.Deploy(strings.Replace(r.flow("ListFTP", atOnce), ftptest.Host, "other.invalid", 1))
+	assert.Len(t, r.poll(time.Minute), 1)
+	assert.Empty(t, r.poll(time.Minute))
 }
 
 func TestListingStrategies(t *testing.T) {

@@ -164,15 +164,3 @@ func (w *walk) matches(pattern, text string) bool {
 	}
 	return len(matched) > 0
 }
-
-// report logs one warning however much was passed over.
-func (w *walk) report(log sdk.Context) {
-	if len(w.problems) == 0 {
-		return
-	}
-	message := "passed over: " + w.problems[0]
-	if len(w.problems) > 1 {
-		message += " (and " + strconv.Itoa(len(w.problems)-1) + " more)"
-	}
-	log.Warn(message)
-}
