@@ -1,0 +1,162 @@
+package record
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Nulls says which fields that are null are left out of JSON.
+type Nulls uint8
+
+// The ways to treat nulls.
+const (
+	KeepNulls   Nulls = iota
+	OmitMissing       // only those that are [Missing]
+	OmitNulls
+)
+
+// JSONStyle says how values are written as JSON. The zero style is compact.
+// Bytes are an array of signed numbers, as in NiFi, and a float that is not
+// finite is a string.
+type JSONStyle struct {
+	Formats Formats
+	Nulls   Nulls
+	// Pretty puts each field and element on an indented line.
+	Pretty bool
+	// Scientific lets a float that was not read from text have an exponent.
+	Scientific bool
+}
+
+// AppendJSON adds v as compact JSON.
+func (v Value) AppendJSON(dst []byte) []byte {
+	var style JSONStyle
+	return style.append(dst, &v, 0)
+}
+
+// Append adds v as JSON. Depth is how far Pretty has indented so far.
+func (s *JSONStyle) Append(dst []byte, v Value, depth int) []byte { return s.append(dst, &v, depth) }
+
+func (s *JSONStyle) append(dst []byte, v *Value, depth int) []byte {
+	switch v.kind {
+	case KindString:
+		if v.form != 0 {
+			return append(append(append(dst, '"'), v.text...), '"')
+		}
+		return AppendJSONString(dst, v.text)
+	case KindNull:
+		return append(dst, "null"...)
+	case KindBool:
+		return strconv.AppendBool(dst, v.number != 0)
+	case KindInt, KindDecimal, KindFloat:
+		if v.text != "" {
+			return append(dst, v.text...)
+		} else if v.kind == KindInt {
+			return strconv.AppendInt(dst, v.number, 10)
+		} else if f := v.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
+			return AppendJSONString(dst, v.Text())
+		}
+		return v.appendFloat(dst, s.Scientific)
+	case KindBytes:
+		dst = append(dst, '[')
+		for i := range len(v.text) {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = strconv.AppendInt(dst, int64(int8(v.text[i])), 10)
+		}
+		return append(dst, ']')
+	case KindDate, KindTime, KindTimestamp:
+		if s.Formats.IsNumeral(*v) {
+			return s.Formats.Append(dst, *v)
+		}
+		// The text is formatted in place, quoted after that, and moved back.
+		start := len(dst)
+		dst = s.Formats.Append(dst, *v)
+		end := len(dst)
+		dst = AppendJSONString(dst, View(dst[start:end]))
+		return append(dst[:start], dst[end:]...)
+	}
+	return s.appendNested(dst, v.nested, v.kind == KindArray, depth)
+}
+
+// isVerbatim tells whether r's source is still its compact JSON. A nested
+// value that was taken apart may have changed without r knowing.
+func (r *Record) isVerbatim() bool {
+	if r.source == "" || r.spaced {
+		return false
+	}
+	for i := range r.fields {
+		if nested := r.fields[i].value.nested; nested != nil && !nested.lazy {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int) []byte {
+	if !s.Pretty && r.isVerbatim() && (s.Nulls != OmitNulls || !strings.Contains(r.source, "null")) {
+		return append(dst, r.source...)
+	}
+	opener := byte('{')
+	if isArray {
+		opener = '['
+	}
+	fields, separator := r.load(), opener
+	for i := range fields {
+		f := &fields[i]
+		if f.value.kind == KindNull && !isArray && (s.Nulls == OmitNulls || s.Nulls == OmitMissing && f.value.IsMissing()) {
+			continue
+		}
+		if dst, separator = append(dst, separator), ','; s.Pretty {
+			dst = appendIndent(dst, depth+1)
+		}
+		if !isArray {
+			if dst = append(AppendJSONString(dst, f.name), ':'); s.Pretty {
+				dst = append(dst, ' ')
+			}
+		}
+		dst = s.append(dst, &f.value, depth+1)
+	}
+	if separator == opener {
+		dst = append(dst, opener)
+	} else if s.Pretty {
+		dst = appendIndent(dst, depth)
+	}
+	return append(dst, opener+2)
+}
+
+// indent is as deep as indentation goes, so that it cannot swell a record
+// a thousandfold.
+var indent = "\n" + strings.Repeat("  ", 32)
+
+func appendIndent(dst []byte, depth int) []byte {
+	return append(dst, indent[:min(len(indent), 1+2*depth)]...)
+}
+
+// AppendJSONString adds text in quotes, with U+FFFD for what is not UTF-8.
+func AppendJSONString(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for at := 0; ; {
+		if at = skipOrdinary(text, at); at == len(text) {
+			return append(append(dst, text...), '"')
+		}
+		c := text[at]
+		if c >= utf8.RuneSelf {
+			if _, size := utf8.DecodeRuneInString(text[at:]); size > 1 {
+				at += size
+				continue
+			}
+		}
+		dst, text, at = append(dst, text[:at]...), text[at+1:], 0
+		const hex = "0123456789abcdef"
+		if known := strings.IndexByte(escapedBytes, c); known >= 0 {
+			dst = append(dst, '\\', escapeLetters[known])
+		} else if c < ' ' {
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		} else {
+			dst = utf8.AppendRune(dst, utf8.RuneError)
+		}
+	}
+}
