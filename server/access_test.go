@@ -208,6 +208,7 @@ func TestTenantsAreCreatedChangedAndDeleted(t *testing.T) {
 	assert.Equal(t, []string{"api.example.com:443"}, info.Grants.HTTP)
 
 	for settings, reason := range map[string]string{
+		``:                                          "the body is empty",
 		`{"quota": {}}`:                             `unknown field "quota"`,
 		`{"quotas": {"disk": "lots"}}`:              "not a size",
 		`{"quotas": {"disk": -1}}`:                  "not a size",

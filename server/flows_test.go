@@ -47,6 +47,7 @@ func TestDroppingDataNeedsForce(t *testing.T) {
 	const without = "inputPorts: [{name: in}]\nprocessors: [{name: log, type: LogAttribute, autoTerminate: [success]}]\nconnections: [{from: in, to: log}]\n"
 	r.do("PUT", pipe, without).want(409, "force=true")
 	r.do("DELETE", pipe, nil).want(409, "force=true")
+	r.do("PUT", pipe+"?dryRun", without).want(409, `"line"`)
 	r.do("PUT", pipe+"?force&dryRun", without).want(200)
 	r.do("PUT", home+"/flows/unborn?dryRun=true", pipeFlow).want(200)
 	r.do("GET", home+"/flows/unborn/status", nil).want(404)
@@ -120,6 +121,7 @@ func TestTwoEditorsCannotOverwriteEachOther(t *testing.T) {
 
 	r.do("PUT", pipe, asJSON).want(412, "based on revision 1", "saved revision 2")
 	r.do("PUT", pipe, pipeFlow, "If-Match", `"1"`).want(412)
+	r.do("PUT", pipe, pipeFlow+"revision: one\n").want(400, "whole number")
 	r.do("PUT", pipe, pipeFlow, "If-Match", `"abc"`).want(412)
 	r.do("POST", pipe+"/revisions/1/rollback", nil, "If-Match", `"1"`).want(412)
 	r.do("DELETE", pipe, nil, "If-Match", `"1"`).want(412)
@@ -190,6 +192,7 @@ groups:
       - {name: make, type: GenerateFlowFile, schedule: {period: 1 hour}}
       - name: count
         type: UpdateAttribute
+        autoTerminate: [set state fail]
         properties: {Store State: Store state locally, Stateful Variables Initial Value: "0", total: "${getStateValue('total'):plus(1)}"}
     connections:
       - {from: make, relationships: [success], to: count}
@@ -210,4 +213,32 @@ groups:
 	assert.JSONEq(t, `{"total": "2"}`, r.get(state).body)
 	r.do("DELETE", state, nil).want(204)
 	assert.JSONEq(t, `{}`, r.get(state).body)
+}
+
+func TestAServiceIsDisabledAndEnabled(t *testing.T) {
+	r := newRig(t)
+	r.do("PUT", module, tagger{version: "1"}.wasm()).want(201)
+	r.run(pipe, tagFlow("m", "properties: {Helper: help}")+"services: [{name: help, type: Helper, module: m}]\n")
+	r.process(pipe)
+	r.do("POST", pipe+"/stop?target=tag", nil).want(200)
+	r.do("POST", pipe+"/services/help/disable", nil).want(200)
+	r.restart()
+	assert.Equal(t, engine.ServiceDisabled, r.status(pipe).Services[0].State)
+
+	assert.Equal(t, engine.ServiceEnabled, decode[engine.Status](r.do("POST", pipe+"/services/help/enable", nil).want(200)).Services[0].State)
+	r.do("POST", pipe+"/start?target=tag", nil).want(200)
+	assert.Equal(t, "1", r.process(pipe)["version"])
+	r.do("POST", pipe+"/services/nope/enable", nil).want(404, "nope")
+}
+
+func TestADryRunDisturbsNothing(t *testing.T) {
+	r := newRig(t)
+	const source = `outputPorts: [{name: out}]
+processors: [{name: make, type: GenerateFlowFile, schedule: {period: %d hours}}]
+connections: [{from: make, relationships: [success], to: out}]
+`
+	r.run(pipe, fmt.Sprintf(source, 1))
+	r.receive(pipe, 1)
+	r.do("PUT", pipe+"?dryRun", fmt.Sprintf(source, 2)).want(200)
+	r.do("POST", pipe+"/ports/out/leases?wait=200ms", nil).want(204)
 }

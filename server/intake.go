@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/valyala/fasthttp"
+
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flowfilev3"
@@ -33,8 +35,11 @@ type receipt struct {
 }
 
 func sendFlowFiles(r *request) error {
-	key, err := r.readIntakeHeaders()
-	if err != nil {
+	key := r.c.Get(idempotencyHeader)
+	if len(key) > maxIdempotencyKey {
+		return refuse(http.StatusBadRequest, "%s is longer than the limit of %d bytes", idempotencyHeader, maxIdempotencyKey)
+	}
+	if err := r.readAttributes(); err != nil {
 		return err
 	}
 	content, err := r.content("the body", unlimited)
@@ -66,34 +71,37 @@ func (r *request) holdsPackages() bool {
 	return bytes.EqualFold(bytes.TrimSpace(name), []byte(flowfilev3.MediaType))
 }
 
-// readIntakeHeaders fills r.attributes. The query wins over headers, and they over Content-Type.
-func (r *request) readIntakeHeaders() (idempotencyKey string, err error) {
+// readAttributes fills r.attributes. The query wins over headers, and they over Content-Type.
+func (r *request) readAttributes() error {
 	header := &r.c.Request().Header
 	if contentType := header.ContentType(); len(contentType) > 0 && !r.holdsPackages() {
 		r.attributes[mimeTypeAttribute] = string(contentType)
 	}
-	for name, value := range header.All() {
+	for _, name := range header.PeekKeys() {
 		if attribute, found := bytes.CutPrefix(name, []byte(attributeHeader)); found {
 			// Proxies change the case of header names at will.
-			r.attributes[strings.ToLower(string(attribute))] = string(value)
+			r.attributes[strings.ToLower(string(attribute))] = string(header.PeekBytes(name))
 		}
 	}
-	for name, value := range r.c.Context().QueryArgs().All() {
-		r.attributes[string(name)] = string(value)
+	if query := r.c.Context().QueryArgs(); query.Len() > 0 {
+		addQuery(r.attributes, query)
 	}
 	for name, value := range r.attributes {
 		if strings.TrimSpace(name) == "" {
-			return "", refuse(http.StatusBadRequest, "an attribute needs a name")
+			return refuse(http.StatusBadRequest, "an attribute needs a name")
 		}
 		if !utf8.ValidString(name) || !utf8.ValidString(value) {
-			return "", refuse(http.StatusBadRequest, "the attribute %q is not UTF-8", name)
+			return refuse(http.StatusBadRequest, "the attribute %q is not UTF-8", name)
 		}
 	}
-	key := header.Peek(idempotencyHeader)
-	if len(key) > maxIdempotencyKey {
-		return "", refuse(http.StatusBadRequest, "%s is longer than the limit of %d bytes", idempotencyHeader, maxIdempotencyKey)
+	return nil
+}
+
+// addQuery stands apart because its loop allocates, even over an empty query.
+func addQuery(attributes map[string]string, query *fasthttp.Args) {
+	for name, value := range query.All() {
+		attributes[string(name)] = string(value)
 	}
-	return string(key), nil
 }
 
 // readSmall returns bytes that are valid until r.scratch is next used.
@@ -154,7 +162,8 @@ func (r *request) acknowledge(sent engine.Receipt) {
 	if sent.Repeated {
 		out = append(out, `,"repeated":true`...)
 	}
-	r.scratch = append(out, "}\n"...)
+	out = append(out, "}\n"...)
+	r.scratch = out
 
 	response := r.c.Response()
 	response.SetStatusCode(http.StatusAccepted)

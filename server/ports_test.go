@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"mime"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -208,7 +209,7 @@ func TestAQueueIsListedViewedAndEmptied(t *testing.T) {
 	uuids := r.send(pipe, "a", "bb", "ccc")
 
 	page := decode[queuePage](r.get(queue + "?max=2"))
-	files := append(page.FlowFiles, decode[queuePage](r.get(queue+"?after="+url.QueryEscape(page.Next))).FlowFiles...)
+	files := slices.Concat(page.FlowFiles, decode[queuePage](r.get(queue+"?after="+url.QueryEscape(page.Next))).FlowFiles)
 	require.Len(t, files, 3)
 	for i, file := range files {
 		assert.Equal(t, uuids[i], file.UUID)

@@ -62,8 +62,10 @@ func (r *request) run(route *route) (err error) {
 	if err := r.authorize(route); err != nil {
 		return err
 	}
-	if err := r.checkQuery(route); err != nil {
-		return err
+	if !route.queryIsAttributes {
+		if err := r.checkQuery(route); err != nil {
+			return err
+		}
 	}
 	// Settings sent in a body by mistake, such as a target, must not be ignored.
 	if route.takes == nil && !route.permission.open && !r.body.whole() && r.readJSON(&struct{}{}) != nil {
@@ -108,9 +110,6 @@ func (r *request) param(name string) string {
 // checkQuery refuses a parameter that the route does not declare, since a
 // misspelt target would otherwise stop a whole flow, and reads each one that it does.
 func (r *request) checkQuery(route *route) error {
-	if route.queryIsAttributes {
-		return nil
-	}
 	for name := range r.c.Context().QueryArgs().All() {
 		index := slices.IndexFunc(route.query, func(p *parameter) bool { return p.name == string(name) })
 		if index < 0 {

@@ -30,16 +30,16 @@ func newSecretRig(t *testing.T, configure ...func(*rig)) *rig {
 	return r
 }
 
-func (r *rig) assertHidden(text string) {
+func (r *rig) assertSecretHidden() {
 	r.t.Helper()
 	for _, path := range []string{"", "/revisions", "/revisions/1", "/diff", "/diff?to=1", "/status"} {
 		body := r.get(pipe + path).body
-		assert.NotContains(r.t, body, text, path)
+		assert.NotContains(r.t, body, secret, path)
 		assert.NotContains(r.t, body, flow.SealedPrefix, path)
 	}
-	assert.NotContains(r.t, r.do("GET", pipe, nil, "Accept", jsonType).body, text)
-	assert.NotContains(r.t, r.documents(), text)
-	assert.NotContains(r.t, r.logs.String(), text)
+	assert.NotContains(r.t, r.do("GET", pipe, nil, "Accept", jsonType).body, secret)
+	assert.NotContains(r.t, r.documents(), secret)
+	assert.NotContains(r.t, r.logs.String(), secret)
 }
 
 func TestSecretsAreUsedButNeverShown(t *testing.T) {
@@ -53,7 +53,7 @@ func TestSecretsAreUsedButNeverShown(t *testing.T) {
 			r.do("PUT", pipe, write(secret+"-one")).want(200, `"revision":1`)
 			r.do("PUT", pipe, write(secret+"-two")).want(200, `"revision":2`)
 			r.restart()
-			r.assertHidden(secret)
+			r.assertSecretHidden()
 			require.NoError(t, filepath.WalkDir(r.settings.DataDir, func(path string, _ fs.DirEntry, err error) error {
 				data, _ := os.ReadFile(path)
 				assert.NotContains(t, string(data), secret, path)
@@ -121,12 +121,12 @@ func TestAPropertyThatBecomesSensitiveIsSealed(t *testing.T) {
 	r.do("PUT", pipe, secretFlow(secret)+"comments: second\n").want(200)
 	r.get(pipe).want(200, secret)
 	r.do("PUT", module, tagger{}.wasm()).want(200)
-	r.assertHidden(secret)
+	r.assertSecretHidden()
 	assert.Equal(t, secret, r.process(pipe)["password"])
 
 	// Nor may a later module bring it to light.
 	r.do("PUT", module, tagger{plainPassword: true}.wasm())
-	r.assertHidden(secret)
+	r.assertSecretHidden()
 }
 
 func TestAMissingKeyCostsOnlyTheSecret(t *testing.T) {
@@ -164,7 +164,7 @@ func TestAFlowRunsAgainOnceItsKeyOrItsSecretIsBack(t *testing.T) {
 	r := newSecretRig(t, func(r *rig) { r.space.SecretKey = key })
 	r.run(pipe, secretFlow(secret))
 	assert.NoFileExists(t, filepath.Join(r.settings.DataDir, "keys", "secret-key"))
-	for _, recover := range []func(){
+	for _, repair := range []func(){
 		func() { r.space.SecretKey = key; r.restart() },
 		func() { r.do("PUT", pipe, secretFlow(secret)).want(200) },
 	} {
@@ -172,7 +172,7 @@ func TestAFlowRunsAgainOnceItsKeyOrItsSecretIsBack(t *testing.T) {
 		r.restart()
 		r.send(pipe, "while broken")
 		assert.Equal(t, engine.StateInvalid, r.node(pipe, "tag").State)
-		recover()
+		repair()
 		assert.Equal(t, secret, r.receive(pipe, 1)[0].Attributes["password"])
 	}
 }
@@ -187,7 +187,7 @@ func TestParametersReachOnlyGrantedVariables(t *testing.T) {
 	r.do("PUT", pipe, parameterFlow("env: ABSENT")).want(422, "ABSENT is not among the tenant's grants")
 	r.do("PUT", pipe, parameterFlow("env: UNSET")).want(422, "UNSET is not set")
 	r.run(pipe, parameterFlow("env: GRANTED"))
-	r.assertHidden(secret)
+	r.assertSecretHidden()
 	assert.Equal(t, secret, r.process(pipe)["password"])
 
 	r.do("PUT", home, `{}`).want(200)

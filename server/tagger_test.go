@@ -24,9 +24,11 @@ type tagger struct {
 func (g tagger) wasm() []byte {
 	manifest := hostabi.Manifest{Components: []hostabi.Descriptor{{
 		Type:          cmp.Or(g.typeName, "Tag"),
-		Properties:    []hostabi.Property{{Name: "Password", Sensitive: !g.plainPassword}},
+		Properties:    []hostabi.Property{{Name: "Password", Sensitive: !g.plainPassword}, {Name: "Helper", Service: "Help"}},
 		Relationships: []hostabi.Relationship{{Name: "success"}},
 		Needs:         []hostabi.Need{hostabi.NeedFiles},
+	}, {
+		Type: "Helper", Provides: []string{"Help"},
 	}}}
 	const (
 		i32, void                                 = 0x7f, 0x40

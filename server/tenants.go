@@ -24,6 +24,9 @@ func putTenant(r *request) error {
 	if err := r.readJSON(&given); err != nil {
 		return err
 	}
+	if _, err := r.server.workspace.Tenant(r.param("tenant")); err == nil && r.body.read == 0 {
+		return refuse(http.StatusBadRequest, "the body is empty; to take the tenant back to the default quotas and no grants, send {}")
+	}
 	settings := workspace.TenantSettings{Quotas: given.Quotas, Grants: given.Grants}
 	return r.stored(r.server.workspace.PutTenant(r.context(), r.param("tenant"), settings))
 }

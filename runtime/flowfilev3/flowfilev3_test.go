@@ -93,7 +93,7 @@ func TestEveryCutIsAnError(t *testing.T) {
 
 func TestBadStreamsNameTheirFault(t *testing.T) {
 	for stream, fault := range map[string]string{
-		"plain text":                                      "does not begin with NiFiFF3",
+		"plain text": "does not begin with NiFiFF3",
 		"NiFiFF3\xff\xff\xff\xff\xff\xff\x00\x00":         "without a name",
 		"NiFiFF3\x00\x01\xff\xff\xff\xff\xff\xff":         "more than the limit of 100 B",
 		"NiFiFF3\x00\x01\x00\x01\xff":                     "not UTF-8",

@@ -104,8 +104,6 @@ func (t *Tenant) PutFlow(ctx context.Context, name string, source []byte, edit E
 	return info, created, err
 }
 
-var errDryRun = errors.New("dry run")
-
 func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edit Edit) (FlowInfo, error) {
 	stored := t.flows[name]
 	if err := edit.Expect.check(name, stored); err != nil {
@@ -123,6 +121,9 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 		return FlowInfo{}, err
 	}
 	source, basedOn := cutRevision(source)
+	if hasRevision(source) {
+		return FlowInfo{}, refuse(engine.ErrInvalid, `write the revision as a whole number on a line of its own, as in "revision: 3", or leave it out`)
+	}
 	if basedOn > 0 {
 		if err := (Expectation{Revisions: []int{basedOn}}).check(name, stored); err != nil {
 			return FlowInfo{}, err
@@ -139,11 +140,11 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 			return FlowInfo{}, err
 		}
 	}
+	if edit.DryRun {
+		return t.describe(next), t.foreseeLoss(name, plan, edit.Force)
+	}
 	saved := false
 	err = compiler.deploy(plan, engine.DeployOptions{Force: edit.Force, Save: func() error {
-		if edit.DryRun {
-			return errDryRun
-		}
 		err := t.save(documents)
 		saved = err == nil
 		return err
@@ -151,10 +152,33 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	if saved {
 		t.setFlow(next)
 	}
-	if err != nil && !errors.Is(err, errDryRun) {
+	if err != nil {
 		return FlowInfo{}, err
 	}
 	return t.describe(next), nil
+}
+
+// foreseeLoss is for a dry run, which cannot try a deployment: the engine stops
+// the components that a change touches before it decides.
+func (t *Tenant) foreseeLoss(name string, plan *flow.Plan, force bool) error {
+	deployed := t.engine.Flow(name)
+	if deployed == nil || force {
+		return nil
+	}
+	kept := map[string]bool{}
+	for _, link := range plan.Links {
+		kept[link.ID] = true
+	}
+	var losses []string
+	for _, connection := range deployed.Status().Connections {
+		if count := connection.Queued.Count + connection.Quarantined.Count; count > 0 && !kept[connection.ID] {
+			losses = append(losses, fmt.Sprintf("connection %q holds %d", connection.ID, count))
+		}
+	}
+	if losses == nil {
+		return nil
+	}
+	return &engine.DataLossError{Connections: losses}
 }
 
 // admit seals and validates a source that a user gave.

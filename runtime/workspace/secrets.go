@@ -81,17 +81,11 @@ func (t *Tenant) readParameterFile(path string) (string, error) {
 	return string(data), errors.Join(err, file.Close())
 }
 
-// noTypes is the catalog for sources that are sealed already, which can then
-// be read even if their modules cannot be loaded.
-type noTypes struct{}
-
-func (noTypes) Types(string) ([]flow.Type, error)   { return nil, nil }
-func (noTypes) Check(*flow.Component) flow.Problems { return nil }
-
 // mask hides the sealed values of a stored source, and returns them by place.
+// It needs no catalog, so a flow can be read even if its modules cannot be loaded.
 func mask(source []byte) (masked []byte, sealed map[string]string, err error) {
 	sealed = map[string]string{}
-	masked, err = flow.Seal(source, noTypes{}, func(where, text string) (string, error) {
+	masked, err = flow.Seal(source, nil, func(where, text string) (string, error) {
 		if !flow.IsSealed(text) {
 			return text, nil
 		}

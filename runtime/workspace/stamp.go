@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // A flow that is read for editing carries its revision as a top-level key, so
@@ -68,6 +70,12 @@ func cutRevision(source []byte) (rest []byte, number int) {
 		return source, 0
 	}
 	return slices.Concat(source[:from], source[to:]), number
+}
+
+// hasRevision finds one that cutRevision could not read, which must not be ignored.
+func hasRevision(source []byte) bool {
+	var root struct{ Revision yaml.Node }
+	return bytes.Contains(source, []byte("revision")) && yaml.Unmarshal(source, &root) == nil && !root.Revision.IsZero()
 }
 
 // findJSONRevision gives the span of the member with one of its commas.
