@@ -70,3 +70,5 @@ require (
 	google.golang.org/protobuf v1.33.0 // indirect
 	software.sslmate.com/src/go-pkcs12 v0.8.0 // indirect
 )
+
+ignore node_modules
