@@ -23,6 +23,8 @@ type Descriptor struct {
 	Writes        []Attribute    `json:"writes,omitempty"`
 	// Needs lists the grants that the component asks for.
 	Needs []Need `json:"needs,omitempty"`
+	// RequiredKeys are the coordinates that a lookup service needs in every lookup.
+	RequiredKeys []string `json:"requiredKeys,omitempty"`
 	// Period is the default time between triggers, such as "1 min".
 	Period string `json:"period,omitempty"`
 	// Serial keeps the component at one task. Holding FlowFiles requires it.
@@ -40,6 +42,15 @@ func (d *Descriptor) IsService() bool { return len(d.Provides) > 0 }
 
 // LookupService is the interface of services that answer weir_lookup.
 const LookupService = "LookupService"
+
+// The host gives every lookup service these properties, and keeps the cache.
+const (
+	LookupCacheSize       = "Cache Size"
+	LookupCacheExpiration = "Cache Expiration"
+)
+
+// SSLContextService is the interface of services that hold certificates and keys.
+const SSLContextService = "SSLContextService"
 
 // Input says whether a processor takes incoming connections.
 type Input string
@@ -96,6 +107,7 @@ const (
 	KindFile      Kind = "file"
 	KindHost      Kind = "host"
 	KindPort      Kind = "port"
+	KindURL       Kind = "url" // http or https
 )
 
 // Scope says what a property's Expression Language may refer to. The default

@@ -38,6 +38,7 @@ func (w *jsonWriter) descriptor(d Descriptor) {
 		w.text("description", a.Description)
 	})
 	writeTexts(w, "needs", d.Needs)
+	writeTexts(w, "requiredKeys", d.RequiredKeys)
 	w.text("period", d.Period)
 	w.flag("serial", d.Serial)
 	w.flag("generator", d.Generator)

@@ -17,6 +17,13 @@ type Context struct{}
 // Property returns a property's value, evaluated without a FlowFile.
 func (Context) Property(name string) Value { return FlowFile(0).Property(name) }
 
+// IsSensitive reports whether a property's value must be kept out of attributes
+// and content. A flow can make any property so.
+func (Context) IsSensitive(name string) bool {
+	fields := mustCall(hostabi.OpSensitive, Arguments().Text(name))
+	return fields.Bool()
+}
+
 // DynamicProperties lists the user-named properties, in the flow's order.
 func (Context) DynamicProperties() []string {
 	var names []string

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"io"
+	"time"
 
 	"github.com/weirflow/weir/hostabi"
 )
@@ -30,6 +31,12 @@ func (f FlowFile) Revert() { host.Revert(f.handle()) }
 // Penalize hides the FlowFile from its next consumer for the processor's
 // penalty duration. Other FlowFiles pass it.
 func (f FlowFile) Penalize() { host.Penalize(f.handle()) }
+
+// PenalizeFor is Penalize for a given time. The flow's retry setting waits at
+// least that long too.
+func (f FlowFile) PenalizeFor(penalty time.Duration) {
+	mustCall(hostabi.OpPenalizeFor, Arguments().Int(int64(f)).Int(millis(penalty)))
+}
 
 // Hold puts an unchanged input in a bin; see [Session.Bins].
 func (f FlowFile) Hold(bin string, order int64) { host.Hold(f.handle(), view(bin), order) }
@@ -110,6 +117,12 @@ func (f FlowFile) PropertyBytes(name string) ([]byte, error) {
 // values, that take precedence over attributes.
 func (f FlowFile) PropertyWith(name string, extra ...string) Value {
 	return f.evaluate(hostabi.OpPropertyWith, name, extra)
+}
+
+// PropertyURL is PropertyWith for a URL. What its expressions give is
+// percent-encoded, unless one starts the URL or ends with urlEncode().
+func (f FlowFile) PropertyURL(name string, extra ...string) Value {
+	return f.evaluate(hostabi.OpPropertyURL, name, extra)
 }
 
 // Evaluate is PropertyWith for Expression Language that is not a property's

@@ -1,8 +1,8 @@
 package sdk
 
 import (
-	"bytes"
 	"errors"
+	"unsafe"
 
 	"github.com/weirflow/weir/hostabi"
 )
@@ -16,7 +16,12 @@ type Found struct {
 // Text is a hit with a plain value.
 func Text(value string) Found { return Found{hostabi.ValueText, value} }
 
-// Lookup answers one set of coordinates. An error fails the caller's request.
+// JSON is a hit with a record, an array or a typed value.
+func JSON(value string) Found { return Found{hostabi.ValueJSON, value} }
+
+// Lookup answers one set of coordinates, which has all of the descriptor's
+// RequiredKeys. The map is reused for the next lookup; its strings may be kept.
+// An error fails the caller's request.
 type Lookup func(c Context, coordinates map[string]string) (Found, error)
 
 // LookupService is a controller service that processors share. Its fields work
@@ -52,30 +57,57 @@ func (l LookupService) start(c Context) (running, error) {
 	return running{lookup: lookup}, err
 }
 
+// These are reused, so that a batch of lookups allocates once.
+var (
+	lookupCoordinates = map[string]string{}
+	lookupReply       hostabi.Fields
+)
+
+// batchNumber counts the batches that this instance has begun.
+var batchNumber int64
+
+// Batch changes with each batch of lookups, so that a service can do something
+// once for all of them, such as checking that its data is fresh.
+func (Context) Batch() int64 { return batchNumber }
+
 func answerLookups(lookup Lookup) error {
-	// The lookup function may reuse the answer buffer.
-	batch := hostabi.ReadFields(bytes.Clone(orZero(answer(host.Result(answerBuffer)))))
-	var reply hostabi.Fields
+	batchNumber++
+	// The copy is never written to, so coordinates can be parts of it.
+	batch := hostabi.ReadFields(view(string(orZero(answer(host.Result(answerBuffer))))))
+	reply := lookupReply[:0]
 	for batch.More() {
-		coordinates := map[string]string{}
+		clear(lookupCoordinates)
 		for pairs := hostabi.ReadFields(batch.Bytes()); pairs.More(); {
-			key := pairs.Text()
-			coordinates[key] = pairs.Text()
+			key := constant(pairs.Bytes())
+			lookupCoordinates[key] = constant(pairs.Bytes())
 		}
-		found, err := lookup(Context{}, coordinates)
+		found, err := lookup(Context{}, lookupCoordinates)
 		if err != nil {
 			return err
 		}
 		reply = reply.Int(int64(found.Kind)).Text(found.Value)
 	}
+	lookupReply = reply
 	host.Reply(reply)
 	return nil
 }
 
+// constant makes a string of bytes that will never change.
+func constant(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
 // Lookup asks the service that a property refers to, for each set of
 // coordinates, in one crossing.
 func (Context) Lookup(property string, batch ...map[string]string) ([]Found, error) {
-	arguments := Arguments().Text(property)
+	return ask(hostabi.OpLookup, Arguments().Text(property), batch)
+}
+
+// Lookup is [Context.Lookup] for this FlowFile: the service's expressions also
+// see its attributes.
+func (f FlowFile) Lookup(property string, batch ...map[string]string) ([]Found, error) {
+	return ask(hostabi.OpLookupFor, Arguments().Text(property).Int(int64(f)), batch)
+}
+
+func ask(operation string, arguments hostabi.Fields, batch []map[string]string) ([]Found, error) {
 	var pairs hostabi.Fields
 	for _, coordinates := range batch {
 		pairs = pairs[:0]
@@ -84,10 +116,20 @@ func (Context) Lookup(property string, batch ...map[string]string) ([]Found, err
 		}
 		arguments = arguments.Bytes(pairs)
 	}
-	fields, err := Call(hostabi.OpLookup, arguments)
+	fields, err := Call(operation, arguments)
 	results := make([]Found, 0, len(batch))
 	for fields.More() {
 		results = append(results, Found{hostabi.ValueKind(fields.Int()), fields.Text()})
 	}
 	return results, err
+}
+
+// LookupKeys lists the coordinates that the service of a property requires.
+// During validation it lacks those that a script names only when it starts.
+func (Context) LookupKeys(property string) []string {
+	var keys []string
+	for fields := orZero(Call(hostabi.OpLookupKeys, Arguments().Text(property))); fields.More(); {
+		keys = append(keys, fields.Text())
+	}
+	return keys
 }

@@ -56,6 +56,12 @@ func (Session) Draining() bool {
 	return fields.Bool()
 }
 
+// IsSource reports that no other component has a connection to the processor.
+func (Session) IsSource() bool {
+	fields := mustCall(hostabi.OpIsSource, nil)
+	return fields.Bool()
+}
+
 // Count adds to a named counter when the session commits.
 func (Session) Count(name string, delta int64) {
 	mustCall(hostabi.OpCounterAdd, Arguments().Text(name).Int(delta))

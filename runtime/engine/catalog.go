@@ -50,6 +50,9 @@ func (c *Catalog) Types(ref string) ([]flow.Type, error) {
 		for i := range c.env.config.Services {
 			types = append(types, flow.Type{Descriptor: &c.env.config.Services[i].Descriptor, Index: i, BuiltIn: true})
 		}
+		for i, scripted := 0, c.env.config.scriptTypes(); i < len(scripted); i++ {
+			types = append(types, flow.Type{Descriptor: &scripted[i], Index: i})
+		}
 		return types, nil
 	}
 	if c.modules[ref] == nil {
@@ -62,7 +65,9 @@ func (c *Catalog) Types(ref string) ([]flow.Type, error) {
 		}
 		c.modules[ref] = module
 	}
-	return moduleTypes(c.modules[ref], false), nil
+	types := moduleTypes(c.modules[ref], false)
+	addStandIns(types, c.env.config.scriptTypes())
+	return types, nil
 }
 
 func moduleTypes(module *sandbox.Module, builtIn bool) []flow.Type {
@@ -79,6 +84,10 @@ func moduleTypes(module *sandbox.Module, builtIn bool) []flow.Type {
 
 // module returns nil for a type that is native or unknown.
 func (c *Catalog) module(kind flow.Type) *sandbox.Module {
+	if c.env.config.isScript(kind) {
+		module, _ := c.scriptModule() // Check reports why there is none
+		return module
+	}
 	if kind.BuiltIn && kind.Digest != "" {
 		return c.env.config.BuiltIns
 	}
@@ -94,6 +103,11 @@ func (c *Catalog) module(kind flow.Type) *sandbox.Module {
 func (c *Catalog) Check(plan *flow.Component) flow.Problems {
 	if err := c.env.policy.Load().Check(statedGrants(plan)); err != nil {
 		return flow.Problems{{Message: err.Error()}}
+	}
+	if c.env.config.isScript(plan.Type) {
+		if err := c.checkScript(plan); err != nil {
+			return flow.Problems{{Message: err.Error()}}
+		}
 	}
 	component := newComponent(c.env, plan, c.module(plan.Type), &journal{clock: c.env.config.Clock, logger: slog.New(slog.DiscardHandler)})
 	defer component.close()
@@ -137,7 +151,8 @@ func (s *session) validate() error {
 func statedGrants(plan *flow.Component) flow.Grants {
 	grants := plan.Grants
 	if plan.Type.BuiltIn {
-		grants.Sockets = slices.DeleteFunc(slices.Clone(grants.Sockets), func(grant string) bool { return strings.Contains(grant, "*") })
+		isOpen := func(grant string) bool { return strings.Contains(grant, "*") }
+		grants.Sockets, grants.HTTP = slices.DeleteFunc(slices.Clone(grants.Sockets), isOpen), slices.DeleteFunc(slices.Clone(grants.HTTP), isOpen)
 	}
 	return grants
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/expr"
@@ -56,6 +57,18 @@ func sessionOperation(name string) func(*session, arguments, answer) (answer, er
 		return (*session).noteBin
 	case hostabi.OpLookup:
 		return (*session).lookup
+	case hostabi.OpLookupFor:
+		return (*session).lookupFor
+	case hostabi.OpLookupKeys:
+		return (*session).lookupKeys
+	case hostabi.OpIsSource:
+		return (*session).isSource
+	case hostabi.OpSensitive:
+		return (*session).isSensitive
+	case hostabi.OpPropertyURL:
+		return (*session).propertyURL
+	case hostabi.OpPenalizeFor:
+		return (*session).penalizeFor
 	default:
 		return nil
 	}
@@ -85,6 +98,35 @@ func (s *session) propertyWith(in arguments, out answer) (answer, error) {
 		return nil, errUnset
 	}
 	return s.answerWith(property.Value, in, out, true)
+}
+
+func (s *session) propertyURL(in arguments, out answer) (answer, error) {
+	property, handle := s.properties[view(in.Bytes())], in.Handle()
+	if property == nil {
+		return nil, errUnset
+	}
+	url, err := property.Value.URL(s.scopeOf(handle, *in, true))
+	if err != nil {
+		return nil, host.Errorf(hostabi.Invalid, "%v", err)
+	}
+	return out.Text(url), nil
+}
+
+func (s *session) isSource(_ arguments, out answer) (answer, error) {
+	return out.Bool(s.task != nil && s.task.source), nil
+}
+
+func (s *session) isSensitive(in arguments, out answer) (answer, error) {
+	property := s.properties[view(in.Bytes())]
+	return out.Bool(property != nil && property.Sensitive), nil
+}
+
+func (s *session) penalizeFor(in arguments, out answer) (answer, error) {
+	const longest = 365 * 24 * time.Hour
+	f, millis := s.file(in.Handle()), min(max(in.Int(), 0), longest.Milliseconds())
+	f.notBefore = s.config.Clock.Now().Add(time.Duration(millis) * time.Millisecond).UnixNano()
+	f.penaltyDue = f.notBefore
+	return out, nil
 }
 
 func (s *session) evaluateText(in arguments, out answer) (answer, error) {

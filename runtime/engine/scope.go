@@ -28,15 +28,19 @@ func (s *session) evaluate(dst []byte, template *expr.Template, handle hostabi.H
 	if template.IsConstant() {
 		return append(dst, template.Prefix()...), nil
 	}
-	s.scope = scope{session: s, values: values, operator: authored && s.access.Policy.Operator}
-	if handle != 0 {
-		s.scope.file = s.file(handle)
-	}
-	value, err := template.Append(dst, &s.scope)
+	value, err := template.Append(dst, s.scopeOf(handle, values, authored))
 	if err != nil {
 		return dst, host.Errorf(hostabi.Invalid, "%v", err)
 	}
 	return value, nil
+}
+
+func (s *session) scopeOf(handle hostabi.Handle, values hostabi.FieldReader, authored bool) *scope {
+	s.scope = scope{session: s, values: values, operator: authored && s.access.Policy.Operator}
+	if handle != 0 {
+		s.scope.file = s.file(handle)
+	}
+	return &s.scope
 }
 
 // Evaluate implements [host.Call].
@@ -58,6 +62,9 @@ func (sc *scope) Lookup(name string) (string, bool) {
 		if value, found := sc.session.attribute(sc.file, name); found {
 			return value, true
 		}
+	}
+	if value, found := sc.session.asked.attribute(name); found {
+		return value, true
 	}
 	if sc.operator {
 		return os.LookupEnv(name)

@@ -2,11 +2,9 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,8 +42,7 @@ type serviceSettings struct {
 type enabledService struct {
 	component *component
 	native    any
-	// sessions has the idle sessions for lookups.
-	sessions sync.Pool
+	lookups   lookups
 }
 
 func (c *component) useServices(services map[string]*service) {
@@ -84,7 +81,10 @@ func (f *Flow) enable(s *service) {
 func (e *enabledService) open() error {
 	session, plan := e.component.newSession(), e.component.plan
 	if e.component.guest != nil {
-		return session.call(context.Background(), hostabi.ExportStart)
+		if err := session.call(context.Background(), hostabi.ExportStart); err != nil {
+			return err
+		}
+		return e.lookups.open(session)
 	}
 	settings, err := session.nativeSettings()
 	if err == nil {
@@ -136,40 +136,4 @@ func (s *service) disable() {
 		enabled.component.resources[enabled] = closer
 	}
 	enabled.component.close()
-}
-
-// lookup passes a batch of lookups to a service that is a module.
-func (s *session) lookup(in arguments, out answer) (answer, error) {
-	property := in.Text()
-	service, err := s.service(property)
-	if err != nil {
-		return nil, err
-	}
-	if service == nil || service.component.guest == nil {
-		return nil, host.Errorf(hostabi.Invalid, "property %q does not name a lookup service", property)
-	}
-	callee, _ := service.sessions.Get().(*session)
-	if callee == nil {
-		callee = service.component.newSession()
-	}
-	defer service.sessions.Put(callee)
-	callee.request = callee.request[:0]
-	for in.More() {
-		callee.request = callee.request.Bytes(in.Bytes())
-	}
-	s.block(func() { err = callee.call(s.ctx, hostabi.ExportLookup) })
-	if errors.Is(err, sandbox.ErrMemoryQuota) {
-		must(err)
-	}
-	if err != nil {
-		return nil, host.Errorf(hostabi.Failed, "service %q: %v", service.component.plan.Path, err)
-	}
-	return append(out, callee.reply...), nil
-}
-
-// Begin is told by the sandbox which export is about to run.
-func (s *session) Begin(export string) {
-	if s.reply = s.reply[:0]; export == hostabi.ExportLookup {
-		s.answer = append(s.answer[:0], s.request...)
-	}
 }

@@ -24,8 +24,8 @@ type session struct {
 	// answer is what Result gives, and reply what the guest last passed to Reply.
 	answer, reply []byte
 	scratch       []byte
-	// request is the batch that a lookup service is asked for.
-	request   hostabi.Fields
+	// asked is what a lookup service is answering.
+	asked     question
 	scope     scope
 	templates templateCache
 	arguments hostabi.FieldReader
@@ -143,6 +143,9 @@ func (c *component) newSession() *session {
 
 // call runs one of the guest's exports.
 func (s *session) call(ctx context.Context, export string) error {
+	if s.unreadable != nil {
+		return s.unreadable
+	}
 	s.ctx, s.inCall, s.reply = ctx, true, s.reply[:0]
 	status, err := s.caller.Call(ctx, export)
 	s.inCall = false

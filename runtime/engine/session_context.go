@@ -136,6 +136,10 @@ func (s *session) noteTransfer() {
 
 // BeforeEffect implements [host.Call].
 func (s *session) BeforeEffect() {
+	if asker := s.asked.by; asker != nil {
+		asker.BeforeEffect()
+		return
+	}
 	if s.task == nil {
 		panic(ruleError("only a trigger may change the outside world"))
 	}

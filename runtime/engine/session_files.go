@@ -32,7 +32,9 @@ type file struct {
 	writer      *store.Writer
 	// penaltyDue is in Unix nanoseconds, or 0.
 	penaltyDue int64
-	memory     int
+	// notBefore is the end of a penalty whose length the guest chose. A retry keeps to it.
+	notBefore int64
+	memory    int
 
 	// family and route are kept only by a node that retries.
 	family *family

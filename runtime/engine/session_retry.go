@@ -63,6 +63,7 @@ func (s *session) retry(f *file, attempts int) {
 	} else {
 		f.penaltyDue = s.penaltyDue(backoff(plan.Penalty))
 	}
+	f.penaltyDue = max(f.penaltyDue, f.notBefore)
 	s.trigger.progressed = true
 	s.consume(f)
 	s.putBack(f)

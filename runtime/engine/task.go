@@ -51,7 +51,7 @@ func (n *node) newRun() *run {
 func (n *node) start() {
 	r := n.newRun()
 	tasks := max(r.wiring.plan.ConcurrentTasks, 1)
-	if descriptor := r.wiring.plan.Type.Descriptor; descriptor != nil && (descriptor.Serial || descriptor.Generator && n.flow.untilIdle.Load()) {
+	if descriptor := r.wiring.plan.Type.Descriptor; descriptor != nil && (descriptor.Serial || descriptor.Generator && r.wiring.source && n.flow.untilIdle.Load()) {
 		tasks = 1
 	}
 	for range tasks {

@@ -100,7 +100,7 @@ func (c *compiler) interpolate(text string, base int, plain func(string) string)
 		// The "${" is borrowed, so that the signs before it count as escapes too.
 		prefix := strings.TrimSuffix(unescapeDollars(text[from:start]+"{"), "{")
 		p := parser{compiler: c, text: text[start:end], base: base + start}
-		parts = append(parts, part{prefix: plain(prefix), expression: p.whole()})
+		parts = append(parts, part{prefix: plain(prefix), expression: p.whole(), source: text[start:end]})
 		from = end
 	}
 }

@@ -53,6 +53,8 @@ type Template struct {
 type part struct {
 	prefix     string
 	expression operand
+	// source is the expression as it was written.
+	source string
 }
 
 // Constant returns a template that always gives text.

@@ -81,6 +81,8 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		p.Grants.Files = appendNew(p.Grants.Files, path)
 	case hostabi.KindHost:
 		p.Grants.Sockets = appendNew(p.Grants.Sockets, net.JoinHostPort(constantOrAny(&property), constantOrAny(port)))
+	case hostabi.KindURL:
+		p.Grants.HTTP = appendNew(p.Grants.HTTP, urlGrant(property.Value))
 	}
 }
 

@@ -43,6 +43,8 @@ func (r *report) checkValue(text string, declared *hostabi.Property) (string, er
 		err = r.checkCharset(trimmed)
 	case hostabi.KindHost:
 		err = checkHost(trimmed)
+	case hostabi.KindURL:
+		_, err = ParseURL(trimmed)
 	case hostabi.KindBoolean:
 		truth, err := parseBool(text)
 		return strconv.FormatBool(truth), err

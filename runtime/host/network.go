@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/weirflow/weir/hostabi"
 )
@@ -18,50 +19,29 @@ type Resolver interface {
 	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
-// CheckSocket reports whether both the component and its tenant were granted
-// a host and port. It does not resolve the name; Resolve and Dial do.
-func (a *Access) CheckSocket(host string, port int) error {
-	if host == "" || strings.ContainsAny(host, "*/") || port < 1 || port > math.MaxUint16 {
-		return Errorf(hostabi.Invalid, "%q is not a host and port", joinHostPort(host, port))
-	}
-	target := exactPattern(host, port)
-	if !slices.ContainsFunc(parsePatterns(a.Grants.Sockets), target.within) {
-		return Errorf(hostabi.Denied, "%q is outside the component's socket grants", joinHostPort(host, port))
-	}
-	if !a.Policy.Operator && !slices.ContainsFunc(parsePatterns(a.Policy.Grants.Sockets), target.within) {
-		return Errorf(hostabi.Denied, "%q is outside the tenant's socket grants", joinHostPort(host, port))
-	}
-	return nil
+// Network is the hosts that a component may reach through one kind of grant.
+type Network struct {
+	// kind is the key under grants.
+	kind              string
+	component, tenant []string
+	operator          bool
 }
 
-// Resolve checks the grants and gives the addresses that may be dialled. A
-// tenant's wildcard reaches only public addresses, since anyone can point a
-// name at the server's own network. A nil resolver is the system's.
+// HTTP is what the http grants reach.
+func (a *Access) HTTP() Network {
+	return Network{"http", a.Grants.HTTP, a.Policy.Grants.HTTP, a.Policy.Operator}
+}
+
+func (a *Access) sockets() Network {
+	return Network{"sockets", a.Grants.Sockets, a.Policy.Grants.Sockets, a.Policy.Operator}
+}
+
+// CheckSocket is [Network.Check] for the socket grants.
+func (a *Access) CheckSocket(host string, port int) error { return a.sockets().Check(host, port) }
+
+// Resolve is [Network.Resolve] for the socket grants.
 func (a *Access) Resolve(ctx context.Context, resolver Resolver, host string, port int) ([]netip.Addr, error) {
-	if err := a.CheckSocket(host, port); err != nil {
-		return nil, err
-	}
-	addresses, err := lookUp(ctx, resolver, host)
-	if err != nil {
-		return nil, Errorf(hostabi.Unavailable, "cannot resolve the host %q: %v", host, err)
-	}
-	named := func(host string) bool {
-		target := exactPattern(host, port)
-		return slices.ContainsFunc(parsePatterns(a.Policy.Grants.Sockets), func(p pattern) bool {
-			return !strings.HasPrefix(p.name, "*") && target.within(p)
-		})
-	}
-	var allowed []netip.Addr
-	for _, address := range addresses {
-		address = address.Unmap()
-		if a.Policy.Operator || isPublic(address) || named(host) || named(address.String()) {
-			allowed = append(allowed, address)
-		}
-	}
-	if len(allowed) == 0 {
-		return nil, Errorf(hostabi.Denied, "%q is on a private network, which a wildcard grant does not reach", host)
-	}
-	return allowed, nil
+	return a.sockets().Resolve(ctx, resolver, host, port)
 }
 
 // Dial opens a TCP connection to the first address from Resolve that answers.
@@ -70,13 +50,74 @@ func (a *Access) Dial(ctx context.Context, resolver Resolver, host string, port 
 	if err != nil {
 		return nil, err
 	}
+	connection, err := DialFirst(ctx, addresses, port)
+	if err != nil {
+		return nil, Errorf(hostabi.Unavailable, "cannot connect to %s: %v", joinHostPort(host, port), err)
+	}
+	return connection, nil
+}
+
+// Check reports whether both the component and its tenant were granted a host
+// and port. It does not resolve the name.
+func (n Network) Check(host string, port int) error {
+	endpoint := joinHostPort(host, port)
+	if host == "" || strings.ContainsAny(host, "*/") || port < 1 || port > math.MaxUint16 {
+		return Errorf(hostabi.Invalid, "%q is not a host and port", endpoint)
+	}
+	target := exactPattern(host, port)
+	if !slices.ContainsFunc(parsePatterns(n.component), target.within) {
+		return Errorf(hostabi.Denied, "%[1]q is outside the component's grants; it needs grants: {%[2]s: [%[1]q]}", endpoint, n.kind)
+	}
+	if !n.operator && !slices.ContainsFunc(parsePatterns(n.tenant), target.within) {
+		return Errorf(hostabi.Denied, "%[1]q is outside the tenant's grants; the admin must add %[1]q to its %[2]s grants", endpoint, n.kind)
+	}
+	return nil
+}
+
+// Resolve checks the grants and gives the addresses that may be dialled. A
+// tenant's wildcard reaches only public addresses, since anyone can point a
+// name at the server's own network. A nil resolver is the system's.
+func (n Network) Resolve(ctx context.Context, resolver Resolver, host string, port int) ([]netip.Addr, error) {
+	if err := n.Check(host, port); err != nil {
+		return nil, err
+	}
+	addresses, err := lookUp(ctx, resolver, host)
+	if err != nil {
+		return nil, Errorf(hostabi.Unavailable, "cannot resolve the host %q: %v", host, err)
+	}
+	named := func(host string) bool {
+		target := exactPattern(host, port)
+		return slices.ContainsFunc(parsePatterns(n.tenant), func(p pattern) bool {
+			return !strings.HasPrefix(p.name, "*") && target.within(p)
+		})
+	}
+	var allowed []netip.Addr
 	for _, address := range addresses {
-		var connection net.Conn
-		if connection, err = new(net.Dialer).DialContext(ctx, "tcp", joinHostPort(address.String(), port)); err == nil {
-			return connection, nil
+		address = address.Unmap()
+		if n.operator || isPublic(address) || named(host) || named(address.String()) {
+			allowed = append(allowed, address)
 		}
 	}
-	return nil, Errorf(hostabi.Unavailable, "cannot connect to %s: %v", joinHostPort(host, port), err)
+	if len(allowed) == 0 {
+		return nil, Errorf(hostabi.Denied, "%q is on a private network, which a wildcard grant does not reach; the admin must add %q to the tenant's %s grants",
+			host, joinHostPort(host, port), n.kind)
+	}
+	return allowed, nil
+}
+
+// DialFirst opens a TCP connection to the first address that answers. Each
+// gets half of the time that is left, so that a silent one does not use it all.
+func DialFirst(ctx context.Context, addresses []netip.Addr, port int) (connection net.Conn, err error) {
+	for i, address := range addresses {
+		var dialer net.Dialer
+		if deadline, limited := ctx.Deadline(); limited && i < len(addresses)-1 {
+			dialer.Timeout = time.Until(deadline) / 2
+		}
+		if connection, err = dialer.DialContext(ctx, "tcp", joinHostPort(address.String(), port)); err == nil {
+			break
+		}
+	}
+	return connection, err
 }
 
 func lookUp(ctx context.Context, resolver Resolver, host string) ([]netip.Addr, error) {

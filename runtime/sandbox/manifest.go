@@ -20,6 +20,12 @@ const (
 	maxManifestProblems = 10
 )
 
+// lookupCacheProperties are the engine's, which caches for every lookup service.
+var lookupCacheProperties = []hostabi.Property{
+	{Name: hostabi.LookupCacheSize, Kind: hostabi.KindCount, Default: "0", Description: "How many results to remember, misses included. 0 turns the cache off."},
+	{Name: hostabi.LookupCacheExpiration, Kind: hostabi.KindDuration, Default: "5 min", Description: "How long a result is remembered. With 0 sec it does not expire."},
+}
+
 // parseManifest decodes a module's answer to weir_describe and checks it,
 // against itself and against the module's exports.
 func parseManifest(encoded []byte, exports []string) (*hostabi.Manifest, error) {
@@ -46,6 +52,9 @@ func parseManifest(encoded []byte, exports []string) (*hostabi.Manifest, error) 
 	types := map[string]bool{}
 	for i := range manifest.Components {
 		descriptor := &manifest.Components[i]
+		if slices.Contains(descriptor.Provides, hostabi.LookupService) {
+			descriptor.Properties = append(descriptor.Properties, lookupCacheProperties...)
+		}
 		check.where = ""
 		check.names(types, "component type", descriptor.Type, descriptor.FormerTypes...)
 		check.component(descriptor)
@@ -141,7 +150,7 @@ func (c *manifestCheck) value(kind hostabi.Kind, scope hostabi.Scope) {
 	oneOf(c, "kind", kind,
 		hostabi.KindInteger, hostabi.KindCount, hostabi.KindPositive, hostabi.KindBoolean,
 		hostabi.KindDuration, hostabi.KindSize, hostabi.KindRegex, hostabi.KindCharset,
-		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindHost, hostabi.KindPort)
+		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindHost, hostabi.KindPort, hostabi.KindURL)
 	oneOf(c, "expressions", scope, hostabi.ScopeEnvironment, hostabi.ScopeFlowFile)
 }
 

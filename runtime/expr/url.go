@@ -1,0 +1,44 @@
+package expr
+
+import (
+	"net/url"
+	"strings"
+)
+
+// URL evaluates a template so that what its expressions give stays text: it
+// cannot end the host, add a path segment or start a query parameter. An
+// expression that begins the URL, or ends with urlEncode(), is left as it is.
+func (t *Template) URL(scope Scope) (result string, err error) {
+	defer catch(&err)
+	f := newFrame(scope)
+	var built []byte
+	for i := range t.parts {
+		p := &t.parts[i]
+		built = append(built, p.prefix...)
+		text := f.textOf(p.expression.get(f))
+		if before := string(built); strings.TrimSpace(before) != "" {
+			text = p.escape(before, text)
+		}
+		p.expression.place.checkSize(len(built) + len(text))
+		built = append(built, text...)
+	}
+	f.release()
+	return string(built) + t.suffix, nil
+}
+
+func (p *part) escape(before, text string) string {
+	_, afterScheme, _ := strings.Cut(before, "://")
+	inQuery := strings.ContainsAny(before, "?#")
+	// Servers take these for steps up the path even when they are encoded.
+	if !inQuery && (text == "." || text == "..") {
+		p.expression.place.fail("%q cannot be put in the path of a URL", text)
+	}
+	if strings.HasSuffix(strings.Join(strings.Fields(p.source), ""), ":urlEncode()}") {
+		return text
+	}
+	text = strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+	if !inQuery && !strings.Contains(afterScheme, "/") {
+		text = strings.ReplaceAll(text, "%3A", ":") // a host may come with its port
+	}
+	return text
+}
