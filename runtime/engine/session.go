@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
@@ -84,6 +85,7 @@ type uncommitted struct {
 	counters  map[string]int64
 	finishing map[any]bool
 	finishes  []func() error
+	locals    map[any]io.Closer
 	hasState  bool
 	// synced is set once earlier commits are known to be on disk.
 	synced      bool

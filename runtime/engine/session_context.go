@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
@@ -160,4 +161,24 @@ func (s *session) BeforeCommit(key any, finish func() error) {
 		s.work.finishing[key] = true
 		s.work.finishes = append(s.work.finishes, finish)
 	}
+}
+
+// Local implements [host.Call].
+func (s *session) Local(key any, create func() io.Closer) io.Closer {
+	s.needTrigger()
+	local := s.work.locals[key]
+	if local == nil {
+		if s.work.locals == nil {
+			s.work.locals = map[any]io.Closer{}
+		}
+		local = create()
+		s.work.locals[key] = local
+	}
+	return local
+}
+
+// Use implements [host.Call].
+func (s *session) Use(bytes int) {
+	s.needTrigger()
+	s.use(bytes)
 }

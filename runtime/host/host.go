@@ -48,6 +48,13 @@ type Call interface {
 	// service make a batch of effects durable at one go. Only the first
 	// registration of a key counts. An error rolls the session back.
 	BeforeCommit(key any, finish func() error)
+	// Local returns the value kept under key for this session, making it the
+	// first time. It is closed when the session commits or rolls back, and must
+	// not use the Call then.
+	Local(key any, create func() io.Closer) io.Closer
+	// Use counts memory against the session's limit, until the session ends or a
+	// negative amount gives it back.
+	Use(bytes int)
 	// Component is the component that is being served.
 	Component() Component
 }

@@ -27,6 +27,8 @@ type Call struct {
 	Woken chan struct{}
 	// Effects and Checkpoints count the calls of BeforeEffect and Checkpoint.
 	Effects, Checkpoints int
+	// Memory is the sum of what Use was given in this session.
+	Memory int
 
 	access     host.Access
 	operations host.Operations
@@ -34,6 +36,7 @@ type Call struct {
 	written    map[hostabi.Handle]*bytes.Buffer
 	registered map[any]bool
 	finishers  []func() error
+	locals     map[any]io.Closer
 	mutex      sync.Mutex
 	resources  map[any]io.Closer
 }
@@ -49,6 +52,7 @@ func New(t testing.TB, access host.Access, operations host.Operations) *Call {
 		operations: operations,
 		written:    map[hostabi.Handle]*bytes.Buffer{},
 		registered: map[any]bool{},
+		locals:     map[any]io.Closer{},
 		resources:  map[any]io.Closer{},
 	}
 	t.Cleanup(c.Stop)
@@ -97,13 +101,17 @@ func (c *Call) Add(content string) hostabi.Handle {
 // Written returns what operations wrote to a FlowFile.
 func (c *Call) Written(file hostabi.Handle) string { return c.buffer(file).String() }
 
-// Commit runs what BeforeCommit registered.
+// Commit runs what BeforeCommit registered, and ends the session.
 func (c *Call) Commit() error {
 	var err error
 	for _, finish := range c.finishers {
 		err = errors.Join(err, finish())
 	}
-	c.finishers = nil
+	for _, local := range c.locals {
+		err = errors.Join(err, local.Close())
+	}
+	c.finishers, c.Memory = nil, 0
+	clear(c.locals)
 	clear(c.registered)
 	return err
 }
@@ -156,6 +164,17 @@ func (c *Call) BeforeCommit(key any, finish func() error) {
 		c.finishers = append(c.finishers, finish)
 	}
 }
+
+// Local implements host.Call.
+func (c *Call) Local(key any, create func() io.Closer) io.Closer {
+	if c.locals[key] == nil {
+		c.locals[key] = create()
+	}
+	return c.locals[key]
+}
+
+// Use implements host.Call.
+func (c *Call) Use(bytes int) { c.Memory += bytes }
 
 // Component implements host.Call.
 func (c *Call) Component() host.Component { return c }
