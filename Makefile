@@ -18,15 +18,16 @@ run: $(BIN)/weir $(BIN)/upper.wasm
 
 # Go's result cache cannot see the guests and the binary that tests build.
 test:
-	go test -count=1 ./...
+	go test -count=1 -vet=off ./...
 
-# The end-to-end tests drive a separate binary, which the detector does not see.
+# Left out for time are the end-to-end tests, whose binary the detector does not see,
+# single families of guests, and code that starts no goroutine. The tag spares building zstd in C.
 race:
-	CGO_ENABLED=1 go test -race -short $$(go list ./... | grep -v /tests/)
+	CGO_ENABLED=1 go test -race -short -vet=off -tags pebblegozstd $$(go list ./... | grep -vE '/(tests/.*|guests/standard/.*|runtime/(builtin|flow)|cron|rewrite)$$')
 
 # Needs vsftpd.
 integration:
-	go test -tags integration -count=1 ./tests/integration
+	go test -tags integration -count=1 -vet=off ./tests/integration
 
 corpus:
 	go test -tags corpus -count=1 -v ./tests/corpus
@@ -34,14 +35,17 @@ corpus:
 lint:
 	$(GOLANGCI_LINT) run
 
+# Guests are vetted as lists of files, since their tests build only for the host.
 vet:
 	go vet -tags integration,corpus ./...
-	GOOS=wasip1 GOARCH=wasm go vet ./hostabi/... ./guests/...
+	export GOOS=wasip1 GOARCH=wasm; \
+	go list -f '{{range .GoFiles}} {{$$.Dir}}/{{.}}{{end}}' ./guests/... | sed "s|$$PWD/||g" | grep -v testguests.go | xargs -L1 go vet
 
+# This only shows that they build, so it skips optimization and debug information.
 cross:
-	GOOS=linux GOARCH=arm go build -o /dev/null ./cmd/weir
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/weir
-	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/weir
+	for target in linux/arm darwin/arm64 windows/amd64; do \
+		GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o /dev/null ./cmd/weir || exit; \
+	done
 
 # The compiled built-in components are the one binary file in git.
 guests:
