@@ -17,9 +17,10 @@ type join struct {
 	// disputed has the keys on which two parents disagree.
 	disputed map[string]bool
 	size     int
-	// last has the attributes of the latest parent.
-	last   store.Attributes
-	buffer [attributeBuffer]byte
+	// last shares attributes with the latest parent, and is used for nothing
+	// else. It is plain if whatever else that parent had is disputed.
+	last        store.Attributes
+	lastIsPlain bool
 	// pending is set until the child has been given what is kept.
 	pending bool
 }
@@ -49,7 +50,7 @@ func (s *session) Join(childHandle, parentHandle hostabi.Handle, mode hostabi.Jo
 	before := j.size + 16*len(j.parents)
 	j.addParent(parent.ID)
 	j.addAttributes(&parent.Attributes, first || mode == hostabi.JoinUnique, mode == hostabi.JoinCommon, first)
-	child.hasHeritage = false
+	child.hasHeritage, j.pending = false, true
 	if j.size > s.limits.AttributeBytes {
 		panic(ruleError(s.limits.attributesTooLarge()))
 	}
@@ -67,6 +68,7 @@ func (j *join) addParent(id uint64) {
 // addAttributes takes in a parent's. With adopt its new keys are kept, and with
 // demand a key that it lacks is not.
 func (j *join) addAttributes(parent *store.Attributes, adopt, demand, first bool) {
+	const mostRuledOut = 64
 	settle := func(key, value string, found bool) {
 		kept, isKept := j.kept[key]
 		switch {
@@ -77,23 +79,26 @@ func (j *join) addAttributes(parent *store.Attributes, adopt, demand, first bool
 		case !isKept && found && adopt && !j.disputed[key]:
 			j.kept[strings.Clone(key)] = strings.Clone(value)
 			j.size += len(key) + len(value)
+		case !isKept && demand && len(j.disputed) < mostRuledOut && !j.disputed[key]:
+			j.disputed[strings.Clone(key)] = true // an earlier parent lacked it
 		}
 	}
-	if !first && parent.OwnSize()+j.last.OwnSize() <= 2*attributeBuffer && parent.SharesWith(&j.last) {
+	if !first && parent.OwnSize() <= attributeBuffer && j.lastIsPlain && parent.SharesWith(&j.last) {
 		// Fragments of one FlowFile differ in few keys, so only those are compared.
-		for _, changed := range [...]*store.Attributes{parent, &j.last} {
-			for key := range changed.Changes() {
-				if _, isKept := j.kept[key]; isKept || adopt {
-					value, found := parent.Get(key)
-					settle(key, value, found)
-				}
+		for key := range parent.Changes() {
+			if !j.disputed[key] {
+				value, found := parent.Get(key)
+				settle(key, value, found)
+				j.lastIsPlain = j.lastIsPlain && j.disputed[key]
 			}
 		}
-	} else {
-		j.compareAll(parent, demand, settle)
+		return
 	}
-	j.last, j.pending = *parent, true
-	j.last.Use(j.buffer[:])
+	j.compareAll(parent, demand, settle)
+	j.last, j.lastIsPlain = *parent, true
+	for key := range parent.Changes() {
+		j.lastIsPlain = j.lastIsPlain && j.disputed[key]
+	}
 }
 
 func (j *join) compareAll(parent *store.Attributes, demand bool, settle func(key, value string, found bool)) {
