@@ -43,6 +43,14 @@ func (s *session) scopeOf(handle hostabi.Handle, values hostabi.FieldReader, aut
 	return &s.scope
 }
 
+// Template implements [host.Component].
+func (c *component) Template(name string) *expr.Template {
+	if property := c.properties[name]; property != nil {
+		return property.Value
+	}
+	return nil
+}
+
 // Evaluate implements [host.Call].
 func (s *session) Evaluate(template *expr.Template, handle hostabi.Handle) (string, error) {
 	value, err := s.evaluate(nil, template, handle, hostabi.FieldReader{}, true)

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
 	"github.com/weirflow/weir/runtime/expr/javatime"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 var (

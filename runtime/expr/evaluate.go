@@ -3,7 +3,7 @@ package expr
 import (
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/recent"
+	"github.com/weirflow/weir/runtime/internal/recent"
 )
 
 const (

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -9,7 +10,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/weirflow/weir/runtime/expr/internal/recent"
+	"github.com/weirflow/weir/runtime/internal/recent"
 )
 
 // function declares one function of the language. The subject and the arguments are converted to
@@ -84,15 +85,16 @@ func findFunction(name string, hasSubject bool, at *place) *function {
 	case misplaced:
 		at.fail("%[1]s needs a subject, as in ${filename:%[1]s(…)}", name)
 	default:
-		at.fail("unknown function %.40q%s", name, suggestion(name, table))
+		at.fail("unknown function %.40q%s", name, Suggestion(name, maps.Keys(table)))
 	}
 	return table[name]
 }
 
-func suggestion[T any](name string, table map[string]T) string {
+// Suggestion gives "; did you mean …?" with the nearest of the names, or "" if none is near.
+func Suggestion(name string, names iter.Seq[string]) string {
 	typed := strings.ToLower(name[:min(len(name), 40)])
 	best, fewest := "", 2+len(typed)/4
-	for _, candidate := range slices.Sorted(maps.Keys(table)) {
+	for _, candidate := range slices.Sorted(names) {
 		known := strings.ToLower(candidate)
 		edits := levenshtein.ComputeDistance(typed, known)
 		// Java's name is often ours with a tail, as toUpperCase is.

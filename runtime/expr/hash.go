@@ -19,7 +19,7 @@ import (
 func hashFunctions() map[string]function {
 	return map[string]function{
 		"hash": {subject: kindText, parameters: takes(kindText), result: kindText, build: func(c *call) step {
-			algorithm := uncached(findDigest).argument(c, 0)
+			algorithm := uncached(FindDigest).argument(c, 0)
 			return func(f *frame, v value) value {
 				return text(hex.EncodeToString(algorithm.required(f)([]byte(v.text), f.scope.Checkpoint)))
 			}
@@ -39,9 +39,10 @@ func nameBasedUUID(derive func(uuid.UUID, []byte) uuid.UUID) function {
 	}}
 }
 
-type digest func(data []byte, checkpoint func()) []byte
+// Digest hashes data. It calls checkpoint during long work.
+type Digest func(data []byte, checkpoint func()) []byte
 
-func standardDigest[H hash.Hash](newHash func() H) digest {
+func standardDigest[H hash.Hash](newHash func() H) Digest {
 	return func(data []byte, _ func()) []byte {
 		h := newHash()
 		_, _ = h.Write(data) // a hash never fails
@@ -49,7 +50,7 @@ func standardDigest[H hash.Hash](newHash func() H) digest {
 	}
 }
 
-var digests = map[string]digest{
+var digests = map[string]Digest{
 	"MD2": md2, "MD5": standardDigest(md5.New), "SHA": standardDigest(sha1.New), "SHA1": standardDigest(sha1.New),
 	"SHA224": standardDigest(sha256.New224), "SHA256": standardDigest(sha256.New),
 	"SHA384": standardDigest(sha512.New384), "SHA512": standardDigest(sha512.New),
@@ -58,7 +59,8 @@ var digests = map[string]digest{
 	"SHA3384": standardDigest(sha3.New384), "SHA3512": standardDigest(sha3.New512),
 }
 
-func findDigest(name string) (digest, error) {
+// FindDigest finds an algorithm by its name in Java, such as SHA-256.
+func FindDigest(name string) (Digest, error) {
 	if found := digests[strings.ToUpper(strings.ReplaceAll(name, "-", ""))]; found != nil {
 		return found, nil
 	}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
 	"github.com/weirflow/weir/runtime/expr/jsonpath"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 var jsonPaths = cached(jsonpath.Compile)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 func logicFunctions() map[string]function {

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"math/bits"
@@ -141,7 +142,7 @@ func buildMath(c *call) step {
 		m, known := methods[name]
 		switch {
 		case !known:
-			return m, fmt.Errorf("unknown method %.40q%s", name, suggestion(name, methods))
+			return m, fmt.Errorf("unknown method %.40q%s", name, Suggestion(name, maps.Keys(methods)))
 		case m.binary && !hasSecond:
 			return m, fmt.Errorf("%s needs a second number", name)
 		case !m.binary && hasSecond:

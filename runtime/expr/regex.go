@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
 	"github.com/weirflow/weir/runtime/expr/javaregex"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 type preparedRegex = prepared[*javaregex.Regexp]

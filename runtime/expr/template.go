@@ -98,6 +98,15 @@ func (t *Template) Source() string { return t.source }
 // Unset reports whether the text was made only of parameters without a value.
 func (t *Template) Unset() bool { return t.unset }
 
+// Pieces splits a template into its constant texts and its single expressions, in order, for a
+// caller that must keep the values of expressions apart from the text around them.
+func (t *Template) Pieces() (pieces []*Template) {
+	for _, p := range t.parts {
+		pieces = append(pieces, Constant(p.prefix), &Template{parts: []part{{expression: p.expression}}})
+	}
+	return append(pieces, Constant(t.suffix))
+}
+
 // maxPlainParts is how many attributes Append copies before it needs a frame and its checkpoints.
 const maxPlainParts = 64
 
@@ -153,8 +162,13 @@ func (p *place) error(err error) *Error {
 	if p.function != "" {
 		err = fmt.Errorf("%s: %w", p.function, err)
 	}
-	lastLine := p.before[strings.LastIndexByte(p.before, '\n')+1:]
-	return &Error{Line: strings.Count(p.before, "\n") + 1, Column: utf8.RuneCountInString(lastLine) + 1, Err: err}
+	return ErrorAfter(p.before, err)
+}
+
+// ErrorAfter places an error at the end of the text that comes before it.
+func ErrorAfter(before string, err error) *Error {
+	lastLine := before[strings.LastIndexByte(before, '\n')+1:]
+	return &Error{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(lastLine) + 1, Err: err}
 }
 
 // failure carries an error out of nested closures, so that the usual path returns plain values.

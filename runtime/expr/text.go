@@ -4,19 +4,15 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 func textFunctions() map[string]function {
 	return map[string]function{
 		"toString": {subject: kindText, result: kindText, build: unchanged},
-		"toUpper":  rewrite(changeCase('a', 'z', cases.Upper)),
-		"toLower":  rewrite(changeCase('A', 'Z', cases.Lower)),
+		"toUpper":  rewrite(javatext.ToUpper),
+		"toLower":  rewrite(javatext.ToLower),
 		"trim":     rewrite(javatext.Trim),
 		"length": {subject: kindText, result: kindWhole, whenNull: whole(0), build: plain(func(_ *frame, _ *call, v value) value {
 			return whole(int64(javatext.Length(v.text)))
@@ -63,23 +59,6 @@ func combine(apply func(subject, argument string) string) function {
 	return function{subject: kindText, parameters: takes(kindText), result: kindText, seesNull: true, build: func(c *call) step {
 		return func(f *frame, v value) value { return text(apply(v.text, c.argument(f, 0).text)) }
 	}}
-}
-
-// changeCase uses Unicode's full mappings, as Java does: ß becomes SS.
-// For ASCII it flips the letters from first to last, in one pass.
-func changeCase(first, last byte, full func(language.Tag, ...cases.Option) cases.Caser) func(string) string {
-	return func(subject string) string {
-		changed := []byte(subject)
-		for i, c := range changed {
-			if c >= utf8.RuneSelf {
-				return full(language.Und).String(subject)
-			}
-			if first <= c && c <= last {
-				changed[i] ^= 'a' - 'A'
-			}
-		}
-		return string(changed)
-	}
 }
 
 func before(find func(string, string) int) func(subject, marker string) string {

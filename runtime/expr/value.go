@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
 	"github.com/weirflow/weir/runtime/expr/javatime"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 type kind uint8

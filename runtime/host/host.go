@@ -69,6 +69,9 @@ type Component interface {
 	// Service returns the enabled native service that a property refers to,
 	// or nil if the property is unset.
 	Service(property string) (any, error)
+	// Template returns a property before its expressions are evaluated, or nil
+	// if it is unset. See Call.Evaluate.
+	Template(property string) *expr.Template
 	// Wake asks for a trigger. It may be called from any goroutine.
 	Wake()
 }

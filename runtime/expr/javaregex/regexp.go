@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/recent"
+	"github.com/weirflow/weir/runtime/internal/recent"
 )
 
 // MaxPatternBytes is the length of the longest pattern.

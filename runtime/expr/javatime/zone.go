@@ -7,7 +7,7 @@ import (
 	"time"
 	_ "time/tzdata" // an edge device or a bare container may have no zone files
 
-	"github.com/weirflow/weir/runtime/expr/internal/recent"
+	"github.com/weirflow/weir/runtime/internal/recent"
 )
 
 const maxZoneBytes = 40

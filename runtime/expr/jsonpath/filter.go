@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
 	"github.com/weirflow/weir/runtime/expr/javaregex"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 type predicate func(w *work, current *Value) bool

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weirflow/weir/runtime/expr/internal/javatext"
+	"github.com/weirflow/weir/runtime/internal/javatext"
 )
 
 // maxConcatBytes bounds the strings that concat makes.

@@ -21,6 +21,8 @@ type Call struct {
 	Context context.Context
 	// Services are the native services, by the property that refers to each.
 	Services map[string]any
+	// Templates are the properties, by name.
+	Templates map[string]*expr.Template
 	// Attributes are those of every FlowFile.
 	Attributes expr.Attributes
 	// Woken has a value after Wake was called.
@@ -206,3 +208,6 @@ func (c *Call) Wake() {
 	default:
 	}
 }
+
+// Template implements host.Component.
+func (c *Call) Template(property string) *expr.Template { return c.Templates[property] }
