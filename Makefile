@@ -1,4 +1,4 @@
-# `make`, `make run` and `make test` need only Go and make.
+# `make`, `make run` and `make test` need only Go, make and Node.js.
 
 BIN ?= bin
 LISTEN ?= 127.0.0.1:8080
@@ -9,7 +9,10 @@ CLANG ?= clang
 
 export CGO_ENABLED = 0
 
-.PHONY: build run test race integration corpus lint vet cross guests docs fresh bench clean always
+SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
+SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
+
+.PHONY: build run test race integration corpus lint vet cross guests scripts lint-scripts docs fresh bench clean always
 
 build: $(BIN)/weir
 
@@ -17,7 +20,7 @@ run: $(BIN)/weir $(BIN)/upper.wasm
 	@exec $(BIN)/weir serve --listen '$(LISTEN)' --data '$(DATA)' --demo $(BIN)/upper.wasm
 
 # Go's result cache cannot see the guests and the binary that tests build.
-test:
+test: scripts
 	go test -count=1 -vet=off ./...
 
 # Left out for time are the end-to-end tests, whose binary the detector does not see,
@@ -31,6 +34,9 @@ integration:
 
 corpus:
 	go test -tags corpus -count=1 -v ./tests/corpus
+
+lint-scripts: $(SCRIPT_PACKAGES)
+	npm --prefix guests/script run --silent check
 
 lint:
 	$(GOLANGCI_LINT) run
@@ -51,6 +57,9 @@ cross:
 guests:
 	go generate ./runtime/builtin
 
+# The module that runs JavaScript comes partly from npm, so it is not in git.
+scripts: $(SCRIPT_MODULE)
+
 docs: $(BIN)/weir
 	$(BIN)/weir components --markdown > $(BIN)/components.md
 	mv $(BIN)/components.md docs/components.md
@@ -65,8 +74,16 @@ bench:
 clean:
 	rm -f $(BIN)/weir $(BIN)/*.wasm
 
+$(SCRIPT_PACKAGES): guests/script/package-lock.json
+	@command -v npm >/dev/null || { echo 'The JavaScript interpreter needs Node.js and npm. `go build ./cmd/weir` builds Weir without it.'; exit 1; }
+	npm --prefix guests/script ci
+
+$(SCRIPT_MODULE): $(SCRIPT_PACKAGES) guests/script/components.go guests/script/glue.wat \
+		$(wildcard guests/script/prelude/*.ts runtime/builtin/internal/pack*/*.go hostabi/*.go)
+	go run ./runtime/builtin/internal/packscript
+
 # Go knows best whether its outputs are up to date.
-$(BIN)/weir: always
+$(BIN)/weir: $(SCRIPT_MODULE) always
 	go build -o $@ ./cmd/weir
 
 $(BIN)/upper.wasm: always

@@ -23,6 +23,8 @@ type component struct {
 	// services has the enabled services that properties refer to.
 	services map[string]*enabledService
 	wake     func()
+	// unreadable is why its script could not be read, which fails every call.
+	unreadable error
 
 	mu        sync.Mutex
 	resources map[any]io.Closer
@@ -37,6 +39,9 @@ func newComponent(env *environment, plan *flow.Component, module *sandbox.Module
 	}
 	for i := range plan.Properties {
 		c.properties[plan.Properties[i].Name] = &plan.Properties[i]
+	}
+	if env.config.isScript(plan.Type) {
+		c.unreadable = c.readScript()
 	}
 	if module != nil {
 		c.guest = module.NewComponent(env.account, plan.Type.Index)

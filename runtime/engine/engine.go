@@ -24,6 +24,7 @@ type Config struct {
 	Store    *store.Store
 	Sandbox  *sandbox.Sandbox
 	BuiltIns *sandbox.Module
+	Scripts  Scripts
 	// Operations and Services are what the host offers to guests.
 	Operations host.Operations
 	Services   []host.Service

@@ -106,7 +106,7 @@ func (r *Rig) open() {
 	r.fuse = &fuse{}
 	operations := builtin.Operations(builtin.Outside{Clock: r.clock, Resolver: r.resolver})
 	r.Engine = engine.New(engine.Config{
-		Store: r.Store, Sandbox: r.Sandbox, BuiltIns: r.builtIns,
+		Store: r.Store, Sandbox: r.Sandbox, BuiltIns: r.builtIns, Scripts: builtin.NewScripts(),
 		Operations: r.fuse.guard(operations), Services: builtin.Services(),
 		Clock: r.clock, Logger: r.logger, Limits: r.engineLimits,
 	})

@@ -26,6 +26,13 @@ var lookupCacheProperties = []hostabi.Property{
 	{Name: hostabi.LookupCacheExpiration, Kind: hostabi.KindDuration, Default: "5 min", Description: "How long a result is remembered. With 0 sec it does not expire."},
 }
 
+// AddHostProperties completes a module's descriptor, as loading the module does.
+func AddHostProperties(descriptor *hostabi.Descriptor) {
+	if slices.Contains(descriptor.Provides, hostabi.LookupService) {
+		descriptor.Properties = append(descriptor.Properties, lookupCacheProperties...)
+	}
+}
+
 // parseManifest decodes a module's answer to weir_describe and checks it,
 // against itself and against the module's exports.
 func parseManifest(encoded []byte, exports []string) (*hostabi.Manifest, error) {
@@ -52,9 +59,7 @@ func parseManifest(encoded []byte, exports []string) (*hostabi.Manifest, error) 
 	types := map[string]bool{}
 	for i := range manifest.Components {
 		descriptor := &manifest.Components[i]
-		if slices.Contains(descriptor.Provides, hostabi.LookupService) {
-			descriptor.Properties = append(descriptor.Properties, lookupCacheProperties...)
-		}
+		AddHostProperties(descriptor)
 		check.where = ""
 		check.names(types, "component type", descriptor.Type, descriptor.FormerTypes...)
 		check.component(descriptor)

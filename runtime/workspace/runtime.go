@@ -129,7 +129,7 @@ func (r *Runtime) open(ctx context.Context) (err error) {
 		return err
 	}
 	r.Config = engine.Config{
-		Store: r.Store, Sandbox: r.Sandbox, BuiltIns: builtIns,
+		Store: r.Store, Sandbox: r.Sandbox, BuiltIns: builtIns, Scripts: builtin.NewScripts(),
 		Operations: builtin.Operations(builtin.Outside{Clock: settings.Clock}), Services: builtin.Services(),
 		Clock: settings.Clock, Logger: settings.Logger, Limits: settings.EngineLimits,
 	}
@@ -141,7 +141,7 @@ func (r *Runtime) open(ctx context.Context) (err error) {
 
 // Components lists the built-in processors and services by type.
 func (r *Runtime) Components() []hostabi.Descriptor {
-	components := slices.Clone(r.Config.BuiltIns.Manifest().Components)
+	components := slices.Concat(r.Config.BuiltIns.Manifest().Components, r.Config.Scripts.Components())
 	for _, service := range r.Config.Services {
 		components = append(components, service.Descriptor)
 	}

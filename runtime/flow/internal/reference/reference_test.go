@@ -55,7 +55,7 @@ func TestEveryExampleIsAValidFlow(t *testing.T) {
 	require.NoError(t, err)
 	defer builtIns.Release()
 	catalog := engine.NewCatalog(engine.Config{
-		Sandbox: box, BuiltIns: builtIns, Operations: builtin.Operations(builtin.Outside{}), Services: builtin.Services(),
+		Sandbox: box, BuiltIns: builtIns, Scripts: builtin.NewScripts(), Operations: builtin.Operations(builtin.Outside{}), Services: builtin.Services(),
 	}, nil)
 	defer catalog.Close()
 

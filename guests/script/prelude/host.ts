@@ -1,0 +1,100 @@
+// The host ABI of docs/abi.md, as glue.wat offers it, and its calling conventions.
+
+/** Fills a buffer parameter. A string goes as UTF-8. */
+export type Data = string | Uint8Array;
+
+interface Natives {
+  get(batch: number): number;
+  skip(file: number): void;
+  create(parent: number): number;
+  clone(file: number, offset: number, length: number): number;
+  join(child: number, parent: number, mode: number): void;
+  remove(file: number): void;
+  revert(file: number): void;
+  transfer(file: number, relationship: Data): void;
+  penalize(file: number): void;
+  yield(): void;
+  commit(): void;
+  rollback(penalize: number): void;
+  size(file: number): number;
+  read(file: number, offset: number, into: Uint8Array): number;
+  write(file: number, data: Data): void;
+  append(file: number, source: number, offset: number, length: number): void;
+  seal(file: number): void;
+  attribute(file: number, key: Data, into: Uint8Array): number;
+  attributes(file: number, into: Uint8Array): number;
+  set_attribute(file: number, key: Data, value: Data): void;
+  remove_attribute(file: number, key: Data): void;
+  property(name: Data, file: number, into: Uint8Array): number;
+  log(level: number, message: Data): void;
+  call(operation: Data, parameters: Data, into: Uint8Array): number;
+  result(into: Uint8Array): number;
+  reply(data: Data): void;
+
+  /** Reads UTF-8, with U+FFFD for what is malformed. The range is not checked. */
+  decode: (bytes: Uint8Array, start: number, end: number) => string;
+  encode(text: string): Uint8Array;
+  evaluate(source: string, filename: string): unknown;
+  /** Runs promise callbacks until there are none. */
+  runJobs(): void;
+
+  // The prelude sets these, and the glue calls them. They must not return an object.
+  enter: (step: number, type: number) => number;
+  onRejected: (promise: object, reason: unknown) => void;
+  onHandled: (promise: object) => void;
+}
+
+export const host = Reflect.get(globalThis, "natives") as Natives;
+Reflect.deleteProperty(globalThis, "natives");
+
+const codeNames = ["not found", "invalid", "denied", "exists", "unavailable", "limit", "failed"];
+export const notFound = -1;
+
+/** A refusal by the host, with the name that docs/abi.md gives its code. */
+export class HostError extends Error {
+  constructor(
+    message: string,
+    readonly code: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Where the host puts its answers. Each one overwrites the last. */
+export const answers = new Uint8Array(16 << 10);
+
+/** Gives the bytes that start with the answer of the given length, or throws the host's error. */
+export function fetchAnswer(length: number): Uint8Array {
+  if (length < 0) {
+    throw new HostError(textAnswer(host.result(answers)), codeNames[-length - 1] ?? "failed");
+  }
+  if (length <= answers.length) {
+    return answers;
+  }
+  const large = new Uint8Array(length);
+  host.result(large);
+  return large;
+}
+
+export function textAnswer(length: number): string {
+  return host.decode(fetchAnswer(length), 0, length);
+}
+
+export function optionalText(length: number): string | null {
+  return length === notFound ? null : textAnswer(length);
+}
+
+/** Makes any value text that is valid as UTF-8. */
+export function asText(value: unknown): string {
+  return String(value).toWellFormed();
+}
+
+export function concatenate(parts: Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
