@@ -22,8 +22,10 @@ const (
 	OpLookupKeys        = "service.keys"       // property -> key…
 	OpIsSource          = "context.source"     // -> bool
 	OpSensitive         = "property.sensitive" // name -> bool
+	OpConstant          = "property.constant"  // name -> bool
 	OpPropertyURL       = "property.url"       // name, file, (key, value)… -> text
 	OpPenalizeFor       = "penalty.set"        // file, milliseconds ->
+	OpYieldFor          = "yield.set"          // milliseconds ->
 )
 
 // ValueKind says what a lookup found.

@@ -29,6 +29,11 @@ func (Session) Create() FlowFile { return FlowFile(host.Create(0)) }
 // FlowFile.
 func (Session) Yield() { host.Yield() }
 
+// YieldFor is Yield for a given time.
+func (Session) YieldFor(rest time.Duration) {
+	mustCall(hostabi.OpYieldFor, Arguments().Int(millis(rest)))
+}
+
 // Commit makes the work so far final. Earlier FlowFiles can no longer be used.
 func (Session) Commit() { host.Commit() }
 

@@ -9,18 +9,21 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/jonboulle/clockwork"
 
 	"github.com/weirflow/weir/runtime/builtin/internal/packed"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/archive"
+	"github.com/weirflow/weir/runtime/host/certificates"
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
 	"github.com/weirflow/weir/runtime/host/random"
 	"github.com/weirflow/weir/runtime/host/regex"
 	"github.com/weirflow/weir/runtime/host/syntax"
 	"github.com/weirflow/weir/runtime/host/text"
+	"github.com/weirflow/weir/runtime/host/web"
 	"github.com/weirflow/weir/runtime/sandbox"
 )
 
@@ -66,6 +69,7 @@ func Operations(outside Outside) host.Operations {
 		regex.Operations(),
 		syntax.Operations(),
 		text.Operations(),
+		web.Operations(outside.Clock, outside.Resolver),
 	} {
 		maps.Copy(all, service)
 	}
@@ -73,4 +77,8 @@ func Operations(outside Outside) host.Operations {
 }
 
 // Services lists the types of controller service that are implemented natively.
-func Services() []host.Service { return nil }
+func Services() []host.Service {
+	return slices.Concat(
+		[]host.Service{certificates.Service()},
+	)
+}

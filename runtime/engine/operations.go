@@ -65,10 +65,14 @@ func sessionOperation(name string) func(*session, arguments, answer) (answer, er
 		return (*session).isSource
 	case hostabi.OpSensitive:
 		return (*session).isSensitive
+	case hostabi.OpConstant:
+		return (*session).isConstant
 	case hostabi.OpPropertyURL:
 		return (*session).propertyURL
 	case hostabi.OpPenalizeFor:
 		return (*session).penalizeFor
+	case hostabi.OpYieldFor:
+		return (*session).yieldFor
 	default:
 		return nil
 	}
@@ -121,10 +125,27 @@ func (s *session) isSensitive(in arguments, out answer) (answer, error) {
 	return out.Bool(property != nil && property.Sensitive), nil
 }
 
-func (s *session) penalizeFor(in arguments, out answer) (answer, error) {
+// readDelay takes milliseconds, up to a year.
+func readDelay(in arguments) time.Duration {
 	const longest = 365 * 24 * time.Hour
-	f, millis := s.file(in.Handle()), min(max(in.Int(), 0), longest.Milliseconds())
-	f.notBefore = s.config.Clock.Now().Add(time.Duration(millis) * time.Millisecond).UnixNano()
+	return time.Duration(min(max(in.Int(), 0), longest.Milliseconds())) * time.Millisecond
+}
+
+func (s *session) yieldFor(in arguments, out answer) (answer, error) {
+	s.needTrigger()
+	s.trigger.yielded = true
+	s.task.node.yieldFor(readDelay(in))
+	return out, nil
+}
+
+func (s *session) isConstant(in arguments, out answer) (answer, error) {
+	property := s.properties[view(in.Bytes())]
+	return out.Bool(property != nil && property.Value.IsConstant()), nil
+}
+
+func (s *session) penalizeFor(in arguments, out answer) (answer, error) {
+	f := s.file(in.Handle())
+	f.notBefore = s.config.Clock.Now().Add(readDelay(in)).UnixNano()
 	f.penaltyDue = f.notBefore
 	return out, nil
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
 	"github.com/weirflow/weir/guests/standard/logging"
+	"github.com/weirflow/weir/guests/standard/lookup"
 	"github.com/weirflow/weir/guests/standard/merge"
 	"github.com/weirflow/weir/guests/standard/routing"
 	"github.com/weirflow/weir/guests/standard/split"
+	"github.com/weirflow/weir/guests/standard/web"
 )
 
 func init() {
@@ -24,9 +26,11 @@ func init() {
 		ftp.Components(),
 		generate.Components(),
 		logging.Components(),
+		lookup.Components(),
 		merge.Components(),
 		routing.Components(),
 		split.Components(),
+		web.Components(),
 	)...)
 }
 
