@@ -66,14 +66,14 @@ func withConnection(scope hostabi.Scope, own ...sdk.Property) []sdk.Property {
 func validateConnection(c sdk.Context) error {
 	var problems []error
 	if size := c.Property(bufferSize).Size(); size < units.KiB || size > units.MiB {
-		problems = append(problems, errors.New(bufferSize+" must be from 1 KB to 1 MB"))
+		problems = append(problems, invalid(bufferSize+" must be from 1 KB to 1 MB"))
 	}
 	switch trusted := c.Property(trustedCertificates).Text; {
 	case trusted == "":
 	case c.Property(tlsMode).Text == "None":
-		problems = append(problems, errors.New(trustedCertificates+" is set, but "+tlsMode+" is None, so nothing would be encrypted"))
+		problems = append(problems, invalid(trustedCertificates+" is set, but "+tlsMode+" is None, so nothing would be encrypted"))
 	case !strings.Contains(trusted, "-----BEGIN CERTIFICATE-----"):
-		problems = append(problems, errors.New(trustedCertificates+" must be PEM text; to read it from a file, use a parameter with `file:`"))
+		problems = append(problems, invalid(trustedCertificates+" must be PEM text; to read it from a file, use a parameter with `file:`"))
 	}
 	return errors.Join(problems...)
 }

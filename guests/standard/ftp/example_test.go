@@ -115,16 +115,18 @@ func TestExampleAnUnknownHostYieldsTheWholeProcessor(t *testing.T) {
 	assert.Equal(t, engine.StateYielded, r.Node("upload").State)
 	assert.Empty(t, r.server.Commands(""))
 
-	// The looped FlowFile makes it yield each time, but cannot keep the queue from its turn.
+	// Work resumes after each yield, until the looped FlowFile causes the next.
 	r.assertRests(time.Minute)
-	for _, until := range []time.Duration{10 * time.Minute, 15 * time.Minute} {
+	for round, until := range []time.Duration{10 * time.Minute, 15 * time.Minute} {
 		r.eventually(func() bool { return r.Node("upload").Until.Equal(start.Add(until)) })
 		assert.Equal(t, engine.StateYielded, r.Node("upload").State)
+		assert.Len(t, r.server.Files(), 4+round)
 		r.generate("good")
+		r.eventually(func() bool { return r.connection("waiting").Queued.Count == 1 })
 		r.assertRests(5 * time.Minute)
 	}
 	r.eventually(func() bool { return r.Node("upload").Until.Equal(start.Add(20 * time.Minute)) })
-	assert.GreaterOrEqual(t, len(r.server.Files()), 5)
+	assert.Len(t, r.server.Files(), 6)
 
 	r.resolver.Add("unknown.invalid")
 	r.assertRests(5 * time.Minute)

@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/flowtest"
+	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/ftp/ftptest"
 )
 
@@ -205,4 +208,15 @@ func TestWhatCannotBeDoneIsRefused(t *testing.T) {
 		assert.Contains(t, r.Problems(r.flow(test[0], test[1])).Error(), test[2])
 	}
 	assert.Empty(t, r.Problems(strings.Replace(r.flow("PutFTP", ""), "PutFTP", "org.apache.nifi.processors.standard.PutFTP", 1)))
+}
+
+func TestAnUploadedCopyWorksWithinItsTenantsGrants(t *testing.T) {
+	policy := host.Policy{Grants: flow.Grants{Sockets: []string{ftptest.Host + ":*"}}}
+	r := newRig(t, ftptest.Options{}, flowtest.AsUpload(), flowtest.WithTenant(engine.TenantConfig{Policy: policy}))
+	r.resolver.Add("other.invalid")
+	r.Deploy(r.flow("PutFTP", ""))
+	assert.Equal(t, fate{"success", false, false}, r.put("x", "filename", "a"))
+	assert.Equal(t, fate{"failure", true, true}, r.put("x", "filename", "b", "host", "other.invalid"))
+	assert.Equal(t, files{"a": "x"}, r.server.Files())
+	assert.Contains(t, r.Logs(), "grants")
 }

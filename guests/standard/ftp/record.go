@@ -1,6 +1,7 @@
 package ftp
 
 import (
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +45,12 @@ func (r *record) numbers() [7]*int64 {
 	return [...]*int64{&r.exact.size, &r.exact.modified, &r.listed.size, &r.listed.modified, &r.seen, &r.retry, &r.checksum}
 }
 
-func (f found) key() string { return filePrefix + join(f.folder.absolute, f.name) }
+func (f *folder) key(name string) string { return filePrefix + join(f.absolute, name) }
+
+var keySeed = maphash.MakeSeed()
+
+// hashKey stands in for a key, to save memory. A collision only keeps a record too long.
+func hashKey(key string) uint64 { return maphash.String(keySeed, key) }
 
 // loadRecord gives the zero record for a file that is new.
 func loadRecord(s sdk.Session, key string) record {
@@ -73,14 +79,13 @@ func forgetGone(s sdk.Session, w *walk) (first bool, err error) {
 	login := w.server.user + "@" + strings.ToLower(w.server.host) + ":" + w.server.port
 	known, _ := s.State(serverKey)
 	first = known != login
-	present := make(map[string]bool, len(w.files))
-	for _, file := range w.files {
-		present[file.key()] = true
-	}
+	slices.Sort(w.present)
 	err = kit.EachState(func(key, _ string) {
+		w.step()
 		path, isFile := strings.CutPrefix(key, filePrefix)
 		hides := func(place string) bool { return path == place || strings.HasPrefix(path, place+"/") }
-		if isFile && (first || (!present[key] && !slices.ContainsFunc(w.unknown, hides))) {
+		_, present := slices.BinarySearch(w.present, hashKey(key))
+		if isFile && (first || (!present && !slices.ContainsFunc(w.unknown, hides))) {
 			s.DeleteState(key)
 		}
 	})

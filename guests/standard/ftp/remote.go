@@ -1,6 +1,7 @@
 package ftp
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,19 @@ type entry struct {
 	permissions, owner, group string
 }
 
+// line is an entry as the host encodes it. Large listings are kept in this
+// form, since an instance that grows large is dropped, and its backlog with it.
+type line hostabi.Fields
+
+func (l line) entry() entry {
+	f := hostabi.ReadFields(l)
+	return entry{f.Text(), f.Text(), version{f.Int(), f.Int()}, f.Text(), f.Text(), f.Text()}
+}
+
+func (e *entry) line() line {
+	return line(hostabi.Fields(nil).Text(e.name).Text(e.kind).Int(e.listed.size).Int(e.listed.modified).Text(e.permissions).Text(e.owner).Text(e.group))
+}
+
 // remote is a login on a server. Its methods are the host's operations.
 type remote struct {
 	scheme, host, port, user string
@@ -53,12 +67,18 @@ func do(operation string, arguments hostabi.Fields) error {
 }
 
 // list also gives the directory's path with links resolved.
-func (r *remote) list(directory string, hidden bool) (real string, entries []entry, err error) {
+func (r *remote) list(directory string, hidden bool) (resolved string, lines []line, err error) {
 	f, err := sdk.Call(protocol+".list", r.at(directory).Bool(hidden))
-	for real = f.Text(); f.More(); {
-		entries = append(entries, entry{f.Text(), f.Text(), version{f.Int(), f.Int()}, f.Text(), f.Text(), f.Text()})
+	resolved = f.Text()
+	count := 0
+	for ahead := f; ahead.More(); ahead.Bytes() {
+		count++
 	}
-	return real, entries, err
+	lines = make([]line, count)
+	for i := range lines {
+		lines[i] = slices.Clone(f.Bytes())
+	}
+	return resolved, lines, err
 }
 
 func (r *remote) stat(path string) (kind string, exact version, err error) {

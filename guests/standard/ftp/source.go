@@ -63,14 +63,18 @@ func newSource(c sdk.Context) source {
 
 // candidate is a file that is ready, with its record as it stands in state.
 type candidate struct {
-	found
+	entry
 	record
-	key string
+	folder *folder
+	key    string
 }
+
+func (c *candidate) path() string { return join(c.folder.path, c.name) }
 
 // poll is one listing, which may take many triggers to work through. It is
 // only a cache: every decision rests on state and on the server.
 type poll struct {
+	sweeper
 	server *remote
 	// rest has yet to be examined.
 	rest  []found
@@ -112,9 +116,9 @@ func (o *source) poll(s sdk.Session, horizon time.Time) (*poll, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.rest = slices.DeleteFunc(w.files, func(file found) bool { return !file.wanted })
+	p.rest = w.files
 	if o.oldestFirst {
-		slices.SortStableFunc(p.rest, func(a, b found) int { return cmp.Compare(a.listed.modified, b.listed.modified) })
+		slices.SortFunc(p.rest, func(a, b found) int { return cmp.Or(cmp.Compare(a.listedTime, b.listedTime), a.position-b.position) })
 	}
 	if !first {
 		horizon = time.Time{}
@@ -127,7 +131,9 @@ func (o *source) poll(s sdk.Session, horizon time.Time) (*poll, error) {
 func (o *source) advance(s sdk.Session, p *poll, horizon time.Time) error {
 	var problems []string
 	for ; len(p.rest) > 0 && (len(p.ready) < o.batch || !horizon.IsZero()); p.rest = p.rest[1:] {
-		c := candidate{found: p.rest[0], key: p.rest[0].key()}
+		p.step()
+		c := candidate{entry: p.rest[0].line.entry(), folder: p.rest[0].folder}
+		c.key = c.folder.key(c.name)
 		c.record = loadRecord(s, c.key)
 		if err := o.examine(s, p, c, horizon); unreachable(err) {
 			return err

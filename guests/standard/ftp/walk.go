@@ -2,6 +2,8 @@ package ftp
 
 import (
 	"errors"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,19 +63,31 @@ func (f *folder) child(name string) *folder {
 
 // found is a file in a listing.
 type found struct {
-	*entry
+	line   line
 	folder *folder
-	// wanted is false for a file that the filters leave out.
-	wanted bool
+	// listedTime and position give the order.
+	listedTime int64
+	position   int
 }
 
-func (f found) path() string { return join(f.folder.path, f.name) }
+// sweeper collects garbage every few thousand files. Left alone, Go would let a
+// large listing's memory double, and the host would drop the instance.
+type sweeper struct{ files int }
+
+func (s *sweeper) step() {
+	if s.files++; s.files%8192 == 0 {
+		runtime.GC()
+	}
+}
 
 // walk is one pass over Remote Path.
 type walk struct {
 	selection
-	server  *remote
+	sweeper
+	server *remote
+	// files are those that pass the filters; present has the hash of every file's key.
 	files   []found
+	present []uint64
 	entries int
 	visited map[string]bool
 	// linked waits for the end, so that a directory that is reached both
@@ -95,30 +109,35 @@ func (w *walk) run(path string) error {
 }
 
 func (w *walk) visit(here *folder) error {
-	real, entries, err := w.server.list(here.path, w.hidden)
-	if err != nil || w.visited[real] {
+	resolved, lines, err := w.server.list(here.path, w.hidden)
+	if err != nil || w.visited[resolved] {
 		return err
 	}
-	if w.visited[real] = true; here.below == "" {
-		here.absolute = real
+	if w.visited[resolved] = true; here.below == "" {
+		here.absolute = resolved
 	}
-	if w.entries += len(entries); w.entries > mostEntries {
+	if w.entries += len(lines); w.entries > mostEntries {
 		return &hostabi.Error{Code: hostabi.Limit, Message: "there are more than " + strconv.Itoa(mostEntries) + " files and directories"}
 	}
 	wanted := here.below == "" || w.matches(w.pathPattern, here.below)
-	for i := 0; err == nil && i < len(entries); i++ {
-		err = w.sort(&entries[i], here, wanted)
+	w.files, w.present = slices.Grow(w.files, len(lines)), slices.Grow(w.present, len(lines))
+	for i := 0; err == nil && i < len(lines); i++ {
+		w.step()
+		err = w.classify(lines[i], here, wanted)
 	}
 	return err
 }
 
-func (w *walk) sort(e *entry, here *folder, wanted bool) error {
-	switch {
+func (w *walk) classify(l line, here *folder, wanted bool) error {
+	switch e := l.entry(); {
 	case e.kind == kindUnreadable:
 		w.problems = append(w.problems, "the entry "+e.name+" of "+strconv.Quote(here.path)+" is in an unknown form or character set")
 	case !w.hidden && strings.HasPrefix(e.name, "."):
 	case e.kind == kindFile:
-		w.files = append(w.files, found{e, here, wanted && w.matches(w.filePattern, e.name)})
+		w.present = append(w.present, hashKey(here.key(e.name)))
+		if wanted && w.matches(w.filePattern, e.name) {
+			w.files = append(w.files, found{l, here, e.listed.modified, len(w.files)})
+		}
 	case e.kind == kindDirectory && w.recurse:
 		return w.descend(here.child(e.name))
 	case e.kind == kindLink && w.follow:
@@ -128,7 +147,7 @@ func (w *walk) sort(e *entry, here *folder, wanted bool) error {
 			return w.passOver(target, err)
 		}
 		if e.kind == kindFile {
-			return w.sort(e, here, wanted)
+			return w.classify(e.line(), here, wanted)
 		}
 		if w.recurse {
 			w.linked = append(w.linked, target)

@@ -51,10 +51,11 @@ func (c *client) get(path string) (string, error) {
 
 func (c *client) list(directory string, hidden bool) []entry {
 	c.t.Helper()
-	f, err := c.ask("list", directory, hidden)
+	answer, err := c.ask("list", directory, hidden)
 	require.NoError(c.t, err)
 	var entries []entry
-	for f.Text(); f.More(); {
+	for answer.Text(); answer.More(); {
+		f := hostabi.ReadFields(answer.Bytes())
 		entries = append(entries, entry{f.Text(), f.Text(), f.Int(), f.Int(), f.Text(), f.Text(), f.Text()})
 	}
 	return entries

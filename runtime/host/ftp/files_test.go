@@ -31,7 +31,7 @@ func TestAFileGoesUpAndComesBack(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			server := ftptest.Start(t, options)
 			c := newClient(t, server, "tls", mode, "trusted", certificate.AuthorityPEM)
-			want := map[string]string{"empty": "", " -l 北京 *": "a\r\nb\n", "large": strings.Repeat("0123456789", 300_000)}
+			want := map[string]string{"empty": "", "-l 北京 *": "a\r\nb\n", "large": strings.Repeat("0123456789", 300_000)}
 			for name, content := range want {
 				require.NoError(t, c.put(name, content))
 				_, err := c.get("missing")

@@ -54,13 +54,15 @@ type request struct {
 func (r *request) list() error {
 	directory, hidden := r.text(), r.arguments.Bool()
 	return r.look(func(c *connection) error {
-		real, entries, err := c.list(c.absolute(directory), hidden)
+		resolved, entries, err := c.list(c.absolute(directory), hidden)
 		if err != nil {
 			return err
 		}
-		r.answer = r.answer.Text(real)
+		r.answer = r.answer.Text(resolved)
+		var line hostabi.Fields
 		for _, e := range entries {
-			r.answer = r.answer.Text(e.name).Text(e.kind).Int(e.size).Int(e.modified).Text(e.permissions).Text(e.owner).Text(e.group)
+			line = line[:0].Text(e.name).Text(e.kind).Int(e.size).Int(e.modified).Text(e.permissions).Text(e.owner).Text(e.group)
+			r.answer = r.answer.Bytes(line)
 		}
 		return nil
 	})

@@ -40,28 +40,28 @@ type entry struct {
 }
 
 // list also gives the directory's path as the server has it, which shows where links lead.
-func (c *connection) list(directory string, hidden bool) (real string, entries []entry, err error) {
+func (c *connection) list(directory string, hidden bool) (resolved string, entries []entry, err error) {
 	// As an argument of LIST, the path would be read as a pattern.
 	if err := c.enter(directory); err != nil {
 		return "", nil, err
 	}
-	if real, err = c.workingDirectory(); err != nil {
+	if resolved, err = c.workingDirectory(); err != nil {
 		return "", nil, err
 	}
 	if c.features["MLST"] {
 		entries, err = c.readListing("MLSD", "", parseFacts)
-		return real, entries, err
+		return resolved, entries, err
 	}
 	now := time.Now()
 	parse := func(line string) entry { return parseListLine(line, now) }
 	if hidden {
 		// A server that does not know the option takes it for a name.
 		if entries, err = c.readListing("LIST", "-a", parse); len(entries) > 0 || c.spent {
-			return real, entries, err
+			return resolved, entries, err
 		}
 	}
 	entries, err = c.readListing("LIST", "", parse)
-	return real, entries, err
+	return resolved, entries, err
 }
 
 func (c *connection) readListing(verb, option string, parse func(string) entry) ([]entry, error) {

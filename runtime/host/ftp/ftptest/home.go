@@ -57,6 +57,6 @@ func (h Home) Files() map[string]string {
 }
 
 func (h Home) realPath(name string) (string, error) {
-	real, err := filepath.EvalSymlinks(h.Path(name))
-	return filepath.Join("/", strings.TrimPrefix(real, h.Dir)), err
+	resolved, err := filepath.EvalSymlinks(h.Path(name))
+	return filepath.Join("/", strings.TrimPrefix(resolved, h.Dir)), err
 }
