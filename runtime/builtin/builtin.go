@@ -20,10 +20,14 @@ import (
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
 	"github.com/weirflow/weir/runtime/host/random"
+	"github.com/weirflow/weir/runtime/host/records"
 	"github.com/weirflow/weir/runtime/host/regex"
 	"github.com/weirflow/weir/runtime/host/syntax"
 	"github.com/weirflow/weir/runtime/host/text"
 	"github.com/weirflow/weir/runtime/host/web"
+	"github.com/weirflow/weir/runtime/record/avro"
+	"github.com/weirflow/weir/runtime/record/csv"
+	"github.com/weirflow/weir/runtime/record/json"
 	"github.com/weirflow/weir/runtime/sandbox"
 )
 
@@ -66,6 +70,7 @@ func Operations(outside Outside) host.Operations {
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
 		random.Operations(),
+		records.Operations(avro.Syntax, Services()),
 		regex.Operations(),
 		syntax.Operations(),
 		text.Operations(),
@@ -79,6 +84,8 @@ func Operations(outside Outside) host.Operations {
 // Services lists the types of controller service that are implemented natively.
 func Services() []host.Service {
 	return slices.Concat(
+		json.Services(avro.Syntax),
+		csv.Services(avro.Syntax),
 		[]host.Service{certificates.Service()},
 	)
 }

@@ -27,6 +27,8 @@ type JSONStyle struct {
 	Pretty bool
 	// Scientific lets a float that was not read from text have an exponent.
 	Scientific bool
+	// Respell writes strings with the fewest escapes, not as they were read.
+	Respell bool
 }
 
 // AppendJSON adds v as compact JSON.
@@ -41,7 +43,9 @@ func (s *JSONStyle) Append(dst []byte, v Value, depth int) []byte { return s.app
 func (s *JSONStyle) append(dst []byte, v *Value, depth int) []byte {
 	switch v.kind {
 	case KindString:
-		if v.form != 0 {
+		if v.form == formEscaped && s.Respell {
+			return AppendJSONString(dst, v.Text())
+		} else if v.form != 0 {
 			return append(append(append(dst, '"'), v.text...), '"')
 		}
 		return AppendJSONString(dst, v.text)
@@ -96,7 +100,7 @@ func (r *Record) isVerbatim() bool {
 }
 
 func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int) []byte {
-	if !s.Pretty && r.isVerbatim() && (s.Nulls != OmitNulls || !strings.Contains(r.source, "null")) {
+	if !s.Pretty && !s.Respell && r.isVerbatim() && (s.Nulls != OmitNulls || !strings.Contains(r.source, "null")) {
 		return append(dst, r.source...)
 	}
 	opener := byte('{')

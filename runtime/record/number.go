@@ -17,15 +17,28 @@ func Number(text string) (Value, bool) {
 	return Value{kind: kind, text: text}, true
 }
 
-// Guess types text only where writing it again gives the same text: as a
-// [Number], as true or false, or else as a string.
+// Guess types text from a format that has no types: as a [Number], as true or
+// false, or else as a string. Each keeps its spelling. A bare exponent, as in
+// the part number 12E3, is a string.
 func Guess(text string) Value {
-	if number, ok := Number(text); ok {
-		return number
-	} else if text == "true" || text == "false" {
-		return Bool(text == "true")
+	if text == "" {
+		return String(text)
+	}
+	if end, kind := scanNumber(text, 0); end == len(text) && kind != KindNull && (kind == KindInt || !hasBareExponent(text)) {
+		return Value{kind: kind, text: text}
+	}
+	switch text {
+	case "true", "True", "TRUE":
+		return Value{kind: KindBool, number: 1, text: text}
+	case "false", "False", "FALSE":
+		return Value{kind: KindBool, text: text}
 	}
 	return String(text)
+}
+
+func hasBareExponent(number string) bool {
+	at := skipDigits(number, 1)
+	return at < len(number) && number[at] != '.' && isDigit(number[at+1])
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"io"
 	"sync"
 
@@ -21,17 +22,23 @@ type Output struct {
 	Buffer []byte
 	// Count is how many records were ended.
 	Count int
+	// Flushed tells whether any of them have left the buffer.
+	Flushed bool
 	// To is the FlowFile's content. A writer may wrap it, as in a compressor.
 	To io.Writer
 
-	call   host.Call
-	pooled *[]byte
+	call    host.Call
+	file    hostabi.Handle
+	content countingWriter
+	pooled  *[]byte
 }
 
 // NewOutput adds to a FlowFile's new content.
 func NewOutput(call host.Call, file hostabi.Handle) *Output {
 	pooled := outputBuffers.Get().(*[]byte)
-	return &Output{Buffer: (*pooled)[:0], To: call.Writer(file), call: call, pooled: pooled}
+	o := &Output{Buffer: (*pooled)[:0], call: call, file: file, content: countingWriter{to: call.Writer(file)}, pooled: pooled}
+	o.To = &o.content
+	return o
 }
 
 // EndRecord counts a record, and flushes the buffer if it is full.
@@ -46,8 +53,33 @@ func (o *Output) EndRecord() error {
 func (o *Output) Flush() error {
 	o.call.Checkpoint()
 	_, err := o.To.Write(o.Buffer)
-	o.Buffer = o.Buffer[:0]
+	o.Buffer, o.Flushed = o.Buffer[:0], true
 	return err
+}
+
+// Restart takes back all that was flushed, to be read while it is written
+// afresh. It is for a format whose header turns out not to fit later records.
+func (o *Output) Restart() (*io.SectionReader, error) {
+	retracter, ok := o.call.(interface {
+		Retract(hostabi.Handle, int64) *io.SectionReader
+	})
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	written := retracter.Retract(o.file, o.content.written)
+	o.content.written, o.To = 0, &o.content
+	return written, nil
+}
+
+type countingWriter struct {
+	to      io.Writer
+	written int64
+}
+
+func (c *countingWriter) Write(data []byte) (int, error) {
+	n, err := c.to.Write(data)
+	c.written += int64(n)
+	return n, err
 }
 
 // Close gives the buffer up without flushing it.

@@ -1,0 +1,156 @@
+package csv
+
+import (
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weirflow/weir/runtime/record"
+)
+
+// begin finds the table, reads its header and names the columns.
+func (r *reader) begin() error {
+	service := r.service
+	if err := r.passPreface(service.skipLines); err != nil {
+		return err
+	}
+	s, err := r.newSniffer()
+	if err != nil {
+		return err
+	}
+	isStated := r.separator != ""
+	found, err := s.chooseSeparator(r.declared == nil || service.header == "true")
+	if err != nil {
+		return err
+	} else if r.declared != nil && len(r.declared.Fields) == 1 && !isStated && service.header != "true" {
+		found = s.sample(",")
+	}
+	table, hasHeader, err := r.findTable(s, found)
+	if err != nil {
+		return err
+	}
+	if hasHeader {
+		filled := s.filledColumns(table)
+		if len(table) > 0 {
+			r.input.Pass(table[0].offset)
+		}
+		if err := r.nextRow(); err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		} else if !service.ignoresNames {
+			return r.nameColumns(filled)
+		}
+	}
+	for _, field := range r.declared.Fields {
+		r.columns = append(r.columns, column{name: field.Name})
+	}
+	return nil
+}
+
+// findTable gives the sample's rows from the header on, if there is a header.
+func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeader bool, err error) {
+	service := r.service
+	if service.hasSkipLines {
+		found.start = 0
+	}
+	if r.declared != nil && service.header != "false" {
+		for i, row := range found.rows[:min(len(found.rows), found.start+1)] {
+			if _, _ = s.scanAt(row.offset); r.namesFields(r.cells[:row.used]) {
+				return found.rows[i:], true, nil
+			}
+		}
+	}
+	table = found.rows[found.start:]
+	if r.declared != nil && service.header != "true" {
+		return nil, false, nil
+	} else if found.start > 0 && !s.isSurelyHeader(table) {
+		line := r.input.Line(table[0].offset)
+		return nil, false, record.Malformed(r.input.Line(found.rows[0].offset),
+			"this is either a title or a header with fewer cells than line %d; set the property %q to %d if the header is there, or else to 0 or see %q",
+			line, skipLines, line-1, valueSeparator)
+	}
+	return table, true, nil
+}
+
+// namesFields tells whether most cells name fields of the declared schema.
+func (r *reader) namesFields(cells []cell) bool {
+	named := 0
+	for _, c := range cells {
+		if r.findField(strings.TrimSpace(c.text)) != "" {
+			named++
+		}
+	}
+	return 2*named > min(len(cells), len(r.declared.Fields))
+}
+
+// findField gives the schema's spelling of a name, or nothing.
+func (r *reader) findField(name string) string {
+	if i := r.declared.FieldIndex(name); i >= 0 {
+		return name
+	}
+	r.call.Checkpoint()
+	for _, field := range r.declared.Fields {
+		if strings.EqualFold(field.Name, name) {
+			return field.Name
+		}
+	}
+	return ""
+}
+
+// filledColumns tells which columns have a value, if the header has a gap.
+func (s sniffer) filledColumns(table []sampleRow) (filled []bool) {
+	for i, row := range table {
+		_, _ = s.scanAt(row.offset)
+		if i == 0 {
+			if !slices.ContainsFunc(s.cells, func(c cell) bool { return strings.TrimSpace(c.text) == "" }) {
+				return nil
+			}
+			filled = make([]bool, len(s.cells))
+		}
+		for j, c := range s.cells[:min(len(s.cells), len(filled))] {
+			filled[j] = filled[j] || c.text != ""
+		}
+	}
+	return filled
+}
+
+// nameColumns reads the header. A column with neither a name nor a value is a
+// spreadsheet's margin, and is left out.
+func (r *reader) nameColumns(filled []bool) error {
+	given := make(map[string]bool, len(r.cells))
+	r.columns = make([]column, len(r.cells))
+	for i := range r.cells {
+		if name := r.textOf(&r.cells[i]); strings.TrimSpace(name) != "" {
+			r.columns[i].name = strings.Clone(name)
+			given[r.columns[i].name] = true
+		}
+	}
+	uses, isKnown := make(map[string]int, len(r.cells)), r.declared == nil
+	for i := range r.columns {
+		name := r.columns[i].name
+		if name == "" && i < len(filled) && filled[i] {
+			name = "column_" + strconv.Itoa(i+1)
+		} else if name == "" {
+			continue
+		} else if r.declared != nil {
+			if spelt := r.findField(strings.TrimSpace(name)); spelt != "" && (spelt == name || !given[spelt]) {
+				name, isKnown = spelt, true
+			}
+		}
+		if uses[name]++; uses[name] > 1 && !r.service.allowsDuplicates {
+			return record.Malformed(r.Line(), "the header has %s twice; see the property %q", record.Quote(name), allowDuplicates)
+		}
+		for base := name; uses[base] > 1 && (name == base || given[name]); {
+			if name = base + "_" + strconv.Itoa(uses[base]); given[name] {
+				uses[base]++
+			}
+		}
+		r.columns[i].name, given[name] = name, true
+	}
+	if !isKnown {
+		return record.Malformed(r.Line(), "the header names no field of the schema; see the properties %q and %q", ignoreHeader, firstLineIsHeader)
+	}
+	return nil
+}
