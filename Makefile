@@ -25,7 +25,7 @@ test: scripts
 
 # Left out for time are the end-to-end tests, whose binary the detector does not see,
 # single families of guests, and code that starts no goroutine. The tag spares building zstd in C.
-race:
+race: scripts
 	CGO_ENABLED=1 go test -race -short -vet=off -tags pebblegozstd $$(go list ./... | grep -vE '/(tests/.*|guests/standard/.*|runtime/(builtin|flow)|cron|rewrite)$$')
 
 # Needs vsftpd.

@@ -28,7 +28,6 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	// The scratch directory is beside the target, so that a rename replaces it whole.
 	scratch, err := os.MkdirTemp(".", ".pack-")
 	if err != nil {
 		return err
@@ -41,15 +40,7 @@ func run(ctx context.Context) error {
 	if isCurrent(wasm) {
 		return nil
 	}
-	compressed, err := packed.Pack(wasm)
-	if err != nil {
-		return err
-	}
-	staged := filepath.Join(scratch, target)
-	if err := os.WriteFile(staged, compressed, 0o644); err != nil { //nolint:gosec // a source file
-		return err
-	}
-	return os.Rename(staged, target)
+	return packed.Save(wasm, scratch, target)
 }
 
 // isCurrent spares everything that embeds the module a rebuild.

@@ -1,4 +1,4 @@
-// Package packed is the form in which the standard module is embedded: a zstd
+// Package packed is the form in which a built-in module is embedded: a zstd
 // file that starts with a skippable frame holding the module's digest.
 package packed
 
@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -27,10 +29,24 @@ func Pack(wasm []byte) ([]byte, error) {
 	return encoder.EncodeAll(wasm, append(header, digest[:]...)), encoder.Close()
 }
 
+// Save packs a module into a file, which it replaces whole by a rename from a
+// scratch directory on the same disk.
+func Save(wasm []byte, scratch, target string) error {
+	compressed, err := Pack(wasm)
+	if err != nil {
+		return err
+	}
+	staged := filepath.Join(scratch, filepath.Base(target))
+	if err := os.WriteFile(staged, compressed, 0o644); err != nil { //nolint:gosec // a source file
+		return err
+	}
+	return os.Rename(staged, target)
+}
+
 // Digest gives the packed module's digest as the sandbox spells it.
 func Digest(packed []byte) (string, error) {
 	if len(packed) < headerBytes+sha256.Size || binary.LittleEndian.Uint32(packed) != skippableFrame {
-		return "", errors.New("the embedded standard module is damaged; run go generate ./runtime/builtin")
+		return "", errors.New("an embedded module is damaged; run make guests scripts")
 	}
 	return "sha256:" + hex.EncodeToString(packed[headerBytes:][:sha256.Size]), nil
 }

@@ -29,8 +29,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	// The scratch directory is beside the target, so that a rename replaces it whole.
-	scratch, err := os.MkdirTemp(filepath.Dir(target), ".pack-")
+	scratch, err := os.MkdirTemp(sources, ".pack-")
 	if err != nil {
 		return err
 	}
@@ -39,15 +38,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	compressed, err := packed.Pack(wasm)
-	if err != nil {
-		return err
-	}
-	staged := filepath.Join(scratch, filepath.Base(target))
-	if err := os.WriteFile(staged, compressed, 0o644); err != nil { //nolint:gosec // a source file
-		return err
-	}
-	return os.Rename(staged, target)
+	return packed.Save(wasm, scratch, target)
 }
 
 func link(ctx context.Context, scratch string) ([]byte, error) {
