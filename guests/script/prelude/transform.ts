@@ -13,6 +13,7 @@ declare const parserSource: string;
 
 const batchRecords = 512;
 const parameters = "record, recordIndex, attributes";
+const everything = 0;
 const nothing = new Uint8Array(0);
 
 /** Takes a FlowFile's records from its reader, through the script, to its writer. */
@@ -58,7 +59,6 @@ class Pass {
     const finished = call("records.finish", this.#openWriter(true));
     finished.integer();
     finished.integer();
-    this.#writer = 0;
     return finished.dictionary();
   }
 
@@ -128,12 +128,6 @@ class Pass {
       this.#pendingText = 0;
     }
   }
-
-  close(): void {
-    for (const handle of [this.#writer, this.#reader].filter(Boolean)) {
-      call("records.close", handle);
-    }
-  }
 }
 
 function transformFile(handle: number, script: Script, run: Compiled): void {
@@ -143,15 +137,16 @@ function transformFile(handle: number, script: Script, run: Compiled): void {
   let relationship = "success";
   try {
     attributes = pass.transform(run, Object.freeze(file.getAttributes()));
-    pass.close();
+    call("records.close", everything);
     call("counter.add", "Records Transformed", pass.read - pass.dropped);
     call("counter.add", "Records Dropped", pass.dropped);
   } catch (error) {
     if (isOutOfMemory(error)) {
       throw error;
     }
-    pass.close();
+    call("records.close", everything);
     host.revert(handle);
+    host.remove_attribute(handle, "record.error.line");
     const message = asText(script.describe(error)) + (pass.inScript ? ` (recordIndex ${pass.read - 1})` : "");
     const line = /^line (\d+): /.exec(message)?.[1];
     log.error("{} goes to failure: {}", file, message);
