@@ -37,11 +37,15 @@ func Arguments() hostabi.Fields { return argumentBuffer[:0] }
 // Call runs a host operation of docs/abi.md or docs/services.md. The answer's
 // bytes are valid until the next attribute, property or service request.
 func Call(operation string, arguments hostabi.Fields) (hostabi.FieldReader, error) {
+	fields, err := callRaw(operation, arguments)
+	return hostabi.ReadFields(fields), err
+}
+
+func callRaw(operation string, arguments hostabi.Fields) ([]byte, error) {
 	if cap(arguments) > cap(argumentBuffer) {
 		argumentBuffer = make(hostabi.Fields, 0, cap(arguments)) // so that the next such request fits
 	}
-	fields, err := answer(host.Call(view(operation), arguments, answerBuffer))
-	return hostabi.ReadFields(fields), err
+	return answer(host.Call(view(operation), arguments, answerBuffer))
 }
 
 // mustCall is Call for operations that fail only when the SDK misuses them.

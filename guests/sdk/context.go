@@ -24,6 +24,12 @@ func (Context) IsSensitive(name string) bool {
 	return fields.Bool()
 }
 
+// IsConstant reports whether a property is set and has no expression.
+func (Context) IsConstant(name string) bool {
+	fields := mustCall(hostabi.OpConstant, Arguments().Text(name))
+	return fields.Bool()
+}
+
 // DynamicProperties lists the user-named properties, in the flow's order.
 func (Context) DynamicProperties() []string {
 	var names []string

@@ -130,6 +130,19 @@ func (r RecordReader) Route(size int, choose func(record int) (RecordWriter, err
 	return err
 }
 
+// WriteBatch gives all records of the batch to one writer.
+func (r RecordReader) WriteBatch(to RecordWriter) error {
+	_, err := Call("records.write", r.arguments().Bytes(binary.LittleEndian.AppendUint32(nil, uint32(to.handle))))
+	return err
+}
+
+// Where names the place of a record of the batch, as "line 7", or as "record 7"
+// in a binary format. Start an error's message with it and a colon.
+func (r RecordReader) Where(record int) string {
+	fields := mustCall("records.where", r.arguments().Int(int64(record)))
+	return fields.Text()
+}
+
 // JSON copies the batch into the guest, as one JSON object for each record.
 func (r RecordReader) JSON() ([]string, error) {
 	var objects []string
@@ -143,7 +156,7 @@ func (r RecordReader) JSON() ([]string, error) {
 // callAndKeep is Call with the answer in memory that never changes, so that
 // strings can be parts of it.
 func callAndKeep(operation string, arguments hostabi.Fields) (hostabi.FieldReader, error) {
-	fields, err := answer(host.Call(view(operation), arguments, answerBuffer))
+	fields, err := callRaw(operation, arguments)
 	return hostabi.ReadFields(view(string(fields))), err
 }
 
@@ -252,4 +265,22 @@ func (w RecordWriter) End() (Written, error) {
 		written.Attributes = append(written.Attributes, fields.Text())
 	}
 	return written, err
+}
+
+// DefineRecordService configures a reader or writer of a type such as
+// "AvroReader", with alternating property names and values. For the rest of the
+// session, name stands for it where a property would.
+func (Session) DefineRecordService(name, serviceType string, properties ...string) error {
+	arguments := Arguments().Text(name).Text(serviceType)
+	for _, text := range properties {
+		arguments = arguments.Text(text)
+	}
+	_, err := Call("records.service", arguments)
+	return err
+}
+
+// CheckSchema gives the mistake in a record's Avro schema, if it has one.
+func CheckSchema(text string) error {
+	_, err := Call("records.parse_schema", Arguments().Text(text))
+	return err
 }

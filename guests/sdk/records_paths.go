@@ -108,3 +108,17 @@ func (r RecordReader) Focus(into []int, path string) ([]int, error) {
 	}
 	return into, err
 }
+
+// LookupEncoded is [FlowFile.Lookup] without a map for each lookup, for batches
+// of records. The request has one field for each lookup, which is a field list
+// of keys and values. The results are appended to into.
+func (f FlowFile) LookupEncoded(into []Found, property string, request hostabi.Fields) ([]Found, error) {
+	if len(request) == 0 {
+		return into, nil
+	}
+	fields, err := callAndKeep(hostabi.OpLookupFor, append(Arguments().Text(property).Int(int64(f)), request...))
+	for fields.More() {
+		into = append(into, Found{hostabi.ValueKind(fields.Int()), constant(fields.Bytes())})
+	}
+	return into, err
+}

@@ -28,11 +28,13 @@ type bin struct {
 	count, bytes int64
 	age          time.Duration
 	fresh        []entry
-	set
+	note
 }
 
-// set is what is known of a bin of fragments. It is kept in the bin's note.
-type set struct {
+// note is what the host does not know of a bin by itself.
+type note struct {
+	// records counts those in the entries, for a bin that is filled by them.
+	records int64
 	// expected is the fragment.count, or 0 while it is unknown.
 	expected int64
 	// nextIndex is above every index so far, or is outOfOrder.
@@ -43,14 +45,18 @@ type set struct {
 // have come twice.
 const outOfOrder = -1
 
-func parseSet(note string) (s set) {
-	expected, nextIndex, _ := strings.Cut(note, " ")
-	s.expected, _ = strconv.ParseInt(expected, 10, 64)
-	s.nextIndex, _ = strconv.ParseInt(nextIndex, 10, 64)
-	return s
+func parseNote(text string) (n note) {
+	for _, field := range [...]*int64{&n.records, &n.expected, &n.nextIndex} {
+		var digits string
+		digits, text, _ = strings.Cut(text, " ")
+		*field, _ = strconv.ParseInt(digits, 10, 64)
+	}
+	return n
 }
 
-func (s set) String() string { return number(s.expected) + " " + number(s.nextIndex) }
+func (n note) String() string {
+	return number(n.records) + " " + number(n.expected) + " " + number(n.nextIndex)
+}
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }
 
@@ -72,7 +78,7 @@ func loadBins(s sdk.Session) *bins {
 		prefix, group, _ := strings.Cut(held.Name, " ")
 		serial, _ := strconv.ParseInt(prefix, 10, 64)
 		b.serial = max(b.serial, serial)
-		b.insert(&bin{group: group, name: held.Name, count: held.Count, bytes: held.Bytes, age: held.Age, set: parseSet(held.Note)})
+		b.insert(&bin{group: group, name: held.Name, count: held.Count, bytes: held.Bytes, age: held.Age, note: parseNote(held.Note)})
 	}
 	return b
 }
@@ -126,6 +132,14 @@ func (c *contents) next() (file sdk.FlowFile) {
 	return file
 }
 
+// all takes the entries that are left, after first.
+func (c *contents) all(first sdk.FlowFile) (files []sdk.FlowFile) {
+	for file := first; file != 0; file = c.next() {
+		files = append(files, file)
+	}
+	return files
+}
+
 // fail sends the given entries and all that are left to failure.
 func (c *contents) fail(problem string, taken ...sdk.FlowFile) {
 	c.s.Error("a bin of " + number(c.count) + " goes to failure: " + problem)
@@ -171,7 +185,7 @@ func (b *bins) hold() {
 		for _, fresh := range open.fresh {
 			fresh.file.Hold(open.name, fresh.order)
 		}
-		if open.set != (set{}) {
+		if open.note != (note{}) {
 			b.s.NoteBin(open.name, open.String())
 		}
 	}

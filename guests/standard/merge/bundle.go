@@ -22,13 +22,20 @@ type bundler struct {
 	format
 	joinMode       hostabi.JoinMode
 	marksOriginals bool
+	// reasonAttribute is the name of the one that says why a bin was closed.
+	reasonAttribute string
 }
 
-func newBundler(c sdk.Context) *bundler {
-	b := &bundler{marksOriginals: c.Connected(original)}
+func newBundler(c sdk.Context, reasonAttribute string) *bundler {
+	b := &bundler{marksOriginals: c.Connected(original), reasonAttribute: reasonAttribute}
 	if c.Property(attributeStrategy).Text == keepUnique {
 		b.joinMode = hostabi.JoinUnique
 	}
+	return b
+}
+
+func newContentBundler(c sdk.Context) *bundler {
+	b := newBundler(c, mergeReason)
 	paths := c.Property(keepPath).Bool()
 	switch c.Property(mergeFormat).Text {
 	case formatTar:
@@ -65,7 +72,7 @@ func (b *bundler) bundle(entries *contents, reason string) {
 	} else if _, shared := bundle.AttributeBytes("mime.type"); !shared {
 		bundle.SetAttribute("mime.type", "application/octet-stream")
 	}
-	bundle.SetAttribute(mergeReason, reason)
+	bundle.SetAttribute(b.reasonAttribute, reason)
 	kit.SetNumber(bundle, mergeCount, entries.count)
 	kit.SetNumber(bundle, mergeBinAge, entries.age.Milliseconds())
 	bundle.SetAttribute("filename", name+b.extension)

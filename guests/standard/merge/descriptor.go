@@ -1,4 +1,4 @@
-// Package merge has the processor that joins FlowFiles into bundles.
+// Package merge has the processors that join FlowFiles into bundles.
 package merge
 
 import (
@@ -58,16 +58,12 @@ const (
 
 // Components lists the package's processors.
 func Components() []sdk.Component {
-	return []sdk.Component{sdk.Processor{Start: start, Validate: validate, Descriptor: sdk.Descriptor{
+	return []sdk.Component{sdk.Processor{Start: start, Validate: contentBounds.validate, Descriptor: sdk.Descriptor{
 		Type: "MergeContent", FormerTypes: kit.NiFiClass("MergeContent"),
-		Summary:    "Joins FlowFiles into bundles, by number, size and age, or puts the pieces of a split back together.",
-		Serial:     true,
-		Properties: append(binProperties(), formatProperties()...),
-		Relationships: []sdk.Relationship{
-			{Name: merged, Description: "The bundles."},
-			{Name: original, Description: "The FlowFiles that went into a bundle."},
-			{Name: sdk.Failure, Description: "FlowFiles that could not be merged, such as an incomplete set of fragments."},
-		},
+		Summary:       "Joins FlowFiles into bundles, by number, size and age, or puts the pieces of a split back together.",
+		Serial:        true,
+		Properties:    append(binProperties(), formatProperties()...),
+		Relationships: relationships(),
 		Writes: []sdk.Attribute{
 			{Name: "filename", Description: "That of the only entry, else the first entry's segment.original.filename, else the bundle's UUID."},
 			{Name: "mime.type", Description: "That of the format, or for a concatenation the one that the entries share."},
@@ -76,7 +72,15 @@ func Components() []sdk.Component {
 			{Name: mergeReason, Description: "Why the bin was closed."},
 			{Name: mergeUUID, Description: "On an original, the UUID of its bundle."},
 		},
-	}}}
+	}}, mergeRecord()}
+}
+
+func relationships() []sdk.Relationship {
+	return []sdk.Relationship{
+		{Name: merged, Description: "The bundles."},
+		{Name: original, Description: "The FlowFiles that went into a bundle."},
+		{Name: sdk.Failure, Description: "FlowFiles that could not be merged, such as an incomplete set of fragments."},
+	}
 }
 
 func binProperties() []sdk.Property {
@@ -159,13 +163,13 @@ func formatProperties() []sdk.Property {
 	}
 }
 
-func validate(c sdk.Context) error {
+func (names bounds) validate(c sdk.Context) error {
 	var problems []error
-	if c.Property(minEntries).Int() > c.Property(maxEntries).Int() {
-		problems = append(problems, errors.New("the "+minEntries+" is above the "+maxEntries+", which is "+c.Property(maxEntries).Text))
+	if c.Property(names.minCount).Int() > c.Property(names.maxCount).Int() {
+		problems = append(problems, errors.New("the "+names.minCount+" is above the "+names.maxCount+", which is "+c.Property(names.maxCount).Text))
 	}
-	if most := c.Property(maxGroupSize); most.IsSet && c.Property(minGroupSize).Size() > most.Size() {
-		problems = append(problems, errors.New("the "+minGroupSize+" is above the "+maxGroupSize))
+	if most := c.Property(names.maxBytes); most.IsSet && c.Property(names.minBytes).Size() > most.Size() {
+		problems = append(problems, errors.New("the "+names.minBytes+" is above the "+names.maxBytes))
 	}
 	if age := c.Property(maxBinAge); age.IsSet && age.Duration() <= 0 {
 		problems = append(problems, errors.New("the "+maxBinAge+" must be above zero; leave it unset for no limit"))

@@ -67,10 +67,7 @@ type archiver struct {
 }
 
 func (a archiver) write(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
-	var files []sdk.FlowFile
-	for file := first; file != 0; file = rest.next() {
-		files = append(files, file)
-	}
+	files := rest.all(first)
 	if err := a.pack(bundle, files); err != nil {
 		rest.fail(err.Error(), files...)
 		return false

@@ -45,20 +45,27 @@ type merger struct {
 	strategy
 	maxAge  time.Duration
 	maxBins int
+	// fail sends an input that belongs in no bin to failure.
+	fail func(sdk.Session, sdk.FlowFile, error)
 }
 
 func start(c sdk.Context) (sdk.Trigger, error) {
-	m := &merger{maxAge: c.Property(maxBinAge).Duration()}
+	m := newMerger(c, newPacker(c, newContentBundler(c), contentBounds), 5)
+	m.fail = func(s sdk.Session, file sdk.FlowFile, err error) { kit.Fail(s, file, err.Error()) }
+	return m.trigger, nil
+}
+
+// newMerger packs bins, of which packedBins may be open by default, or defragments.
+func newMerger(c sdk.Context, p *packer, packedBins int) *merger {
+	m := &merger{strategy: p, maxBins: packedBins, maxAge: c.Property(maxBinAge).Duration()}
 	if c.Property(mergeStrategy).Text == defragment {
 		// Evicting fragments fails them, so by default it happens only to stop a pile-up.
-		m.strategy, m.maxBins = defragmenter{newBundler(c)}, 1000
-	} else {
-		m.strategy, m.maxBins = newPacker(c), 5
+		m.strategy, m.maxBins = defragmenter{p.bundler}, 1000
 	}
 	if most := c.Property(maxBins); most.IsSet {
 		m.maxBins = int(most.Int())
 	}
-	return m.trigger, nil
+	return m
 }
 
 func (m *merger) trigger(s sdk.Session) error {
@@ -101,7 +108,7 @@ func (m *merger) placeInput(b *bins) inputState {
 			return inputDry
 		}
 		if err := m.place(b, file); err != nil {
-			kit.Fail(b.s, file, err.Error())
+			m.fail(b.s, file, err)
 		}
 	}
 	return inputWaiting

@@ -18,16 +18,24 @@ type packer struct {
 	insertion string
 	// attribute is the latest name of the correlation attribute.
 	attribute string
+	// survey is set if the counts are of records. It gives those of a FlowFile,
+	// and a key that only FlowFiles of the same schema share.
+	survey func(sdk.Session, sdk.FlowFile) (records int64, schema string, err error)
 }
 
-func newPacker(c sdk.Context) *packer {
+// bounds names the properties that say when a bin is full.
+type bounds struct{ minCount, maxCount, minBytes, maxBytes string }
+
+var contentBounds = bounds{minEntries, maxEntries, minGroupSize, maxGroupSize}
+
+func newPacker(c sdk.Context, b *bundler, names bounds) *packer {
 	p := &packer{
-		bundler:  newBundler(c),
-		minCount: c.Property(minEntries).Int(), maxCount: c.Property(maxEntries).Int(),
-		minBytes: c.Property(minGroupSize).Size(), maxBytes: math.MaxInt64,
+		bundler:  b,
+		minCount: c.Property(names.minCount).Int(), maxCount: c.Property(names.maxCount).Int(),
+		minBytes: c.Property(names.minBytes).Size(), maxBytes: math.MaxInt64,
 		correlates: c.Property(correlation).IsSet, insertion: c.Property(insertionStrategy).Text,
 	}
-	if most := c.Property(maxGroupSize); most.IsSet {
+	if most := c.Property(names.maxBytes); most.IsSet {
 		p.maxBytes = most.Size()
 	}
 	return p
@@ -44,9 +52,19 @@ func (p *packer) place(b *bins, file sdk.FlowFile) error {
 			signal = p.insertion
 		}
 	}
+	records, schema := int64(0), ""
+	if p.survey != nil {
+		var err error
+		if records, schema, err = p.survey(b.s, file); err != nil {
+			return err
+		}
+	}
 	group, err := p.groupOf(file)
 	if err != nil {
 		return err
+	}
+	if schema != "" {
+		group = append([]byte(schema), group...)
 	}
 	open, size := b.of(group), file.Size()
 	switch {
@@ -57,15 +75,23 @@ func (p *packer) place(b *bins, file sdk.FlowFile) error {
 		p.evict(b, open, reasonMaxBytes)
 	}
 	open.add(entry{file: file}, size)
+	open.records += records
 	switch {
 	case signal == lastInBin || signal == isolated:
 		p.evict(b, open, reasonSignal)
-	case open.count >= p.maxCount:
+	case p.counted(open) >= p.maxCount:
 		p.evict(b, open, reasonMaxEntries)
 	case open.bytes >= p.maxBytes:
 		p.evict(b, open, reasonMaxBytes)
 	}
 	return nil
+}
+
+func (p *packer) counted(open *bin) int64 {
+	if p.survey != nil {
+		return open.records
+	}
+	return open.count
 }
 
 // groupOf gives bytes that are valid until the next request to the host.
@@ -89,7 +115,7 @@ func (p *packer) groupOf(file sdk.FlowFile) ([]byte, error) {
 
 func (p *packer) review(b *bins, open *bin, input inputState) {
 	switch {
-	case input != inputWaiting && open.count >= p.minCount && open.bytes >= p.minBytes:
+	case input != inputWaiting && p.counted(open) >= p.minCount && open.bytes >= p.minBytes:
 		p.evict(b, open, reasonMinimums)
 	case input == inputEnded:
 		p.evict(b, open, reasonEndOfInput)

@@ -14,6 +14,7 @@ import (
 	"github.com/weirflow/weir/guests/standard/logging"
 	"github.com/weirflow/weir/guests/standard/lookup"
 	"github.com/weirflow/weir/guests/standard/merge"
+	"github.com/weirflow/weir/guests/standard/records"
 	"github.com/weirflow/weir/guests/standard/routing"
 	"github.com/weirflow/weir/guests/standard/split"
 	"github.com/weirflow/weir/guests/standard/web"
@@ -28,6 +29,7 @@ func init() {
 		logging.Components(),
 		lookup.Components(),
 		merge.Components(),
+		records.Components(),
 		routing.Components(),
 		split.Components(),
 		web.Components(),
