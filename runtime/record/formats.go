@@ -80,6 +80,15 @@ func (f Formats) IsNumeral(v Value) bool {
 	return v.kind.IsNumber() || v.kind.IsTemporal() && f.pattern(v.kind) == nil && (v.text == "" || v.form&formNumeral != 0)
 }
 
+// Spelt gives a time the spelling that it was read in, which is a number if
+// [Formats.IsNumeral] said so.
+func (v Value) Spelt(text string, numeral bool) Value {
+	if v.text, v.form = text, 0; numeral {
+		v.form = formNumeral
+	}
+	return v
+}
+
 // Recognize turns a string that fits a pattern into a time that remembers its
 // spelling. It does the same, in place, inside a nested value.
 func (f Formats) Recognize(v Value) Value {
