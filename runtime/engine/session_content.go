@@ -114,6 +114,33 @@ func (s *session) Writer(handle hostabi.Handle) io.Writer {
 	return contentStream{s, handle}
 }
 
+// Retract implements [host.Call].
+func (s *session) Retract(handle hostabi.Handle, length int64) *io.SectionReader {
+	f := s.file(handle)
+	written, err := s.writerOf(f).Finish()
+	must(err)
+	kept := written.Size() - length
+	if kept < 0 {
+		panic(broken("the content was sealed while a host service was writing it"))
+	}
+	f.writer.Reset(s.txn)
+	must(f.writer.Append(s.reader, &written, 0, kept))
+	s.weigh(f)
+	return io.NewSectionReader(retracted{s, written}, kept, length)
+}
+
+// retracted is content that no FlowFile has. It lasts as long as the session.
+type retracted struct {
+	session *session
+	content store.Content
+}
+
+func (r retracted) ReadAt(into []byte, offset int64) (int, error) {
+	n, err := r.session.reader.ReadAt(&r.content, into, offset)
+	must(err)
+	return n, nil
+}
+
 // contentStream is a FlowFile's content as a host service sees it.
 type contentStream struct {
 	session *session

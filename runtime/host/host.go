@@ -32,6 +32,8 @@ type Call interface {
 	Content(file hostabi.Handle) *io.SectionReader
 	// Writer adds to the content that will replace a FlowFile's own.
 	Writer(file hostabi.Handle) io.Writer
+	// Retract takes the last bytes of what was written back, and opens them.
+	Retract(file hostabi.Handle, length int64) *io.SectionReader
 	// Evaluate gives the value of a service's property for a FlowFile.
 	Evaluate(template *expr.Template, file hostabi.Handle) (string, error)
 	// Checkpoint is called during long computations, about every millisecond,

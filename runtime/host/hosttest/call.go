@@ -143,6 +143,15 @@ func (c *Call) Content(file hostabi.Handle) *io.SectionReader {
 // Writer implements host.Call.
 func (c *Call) Writer(file hostabi.Handle) io.Writer { return c.buffer(file) }
 
+// Retract implements host.Call.
+func (c *Call) Retract(file hostabi.Handle, length int64) *io.SectionReader {
+	written := c.buffer(file)
+	kept := written.Len() - int(length)
+	tail := bytes.Clone(written.Bytes()[kept:])
+	written.Truncate(kept)
+	return io.NewSectionReader(bytes.NewReader(tail), 0, length)
+}
+
 func (c *Call) buffer(file hostabi.Handle) *bytes.Buffer {
 	if c.written[file] == nil {
 		c.written[file] = &bytes.Buffer{}

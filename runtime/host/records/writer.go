@@ -38,6 +38,12 @@ func (w *writer) Writer(file hostabi.Handle) io.Writer {
 	return w
 }
 
+// Retract implements host.Call.
+func (w *writer) Retract(file hostabi.Handle, length int64) *io.SectionReader {
+	w.bytes -= length
+	return w.Call.Retract(file, length)
+}
+
 func (w *writer) Write(data []byte) (int, error) {
 	w.bytes += int64(len(data))
 	return w.content.Write(data)
