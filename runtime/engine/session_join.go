@@ -17,10 +17,9 @@ type join struct {
 	// disputed has the keys on which two parents disagree.
 	disputed map[string]bool
 	size     int
-	// last shares attributes with the latest parent, and is used for nothing
-	// else. It is plain if whatever else that parent had is disputed.
-	last        store.Attributes
-	lastIsPlain bool
+	// last is the latest parent that was compared in full, in lastMode.
+	last     store.Attributes
+	lastMode hostabi.JoinMode
 	// pending is set until the child has been given what is kept.
 	pending bool
 }
@@ -49,7 +48,7 @@ func (s *session) Join(childHandle, parentHandle hostabi.Handle, mode hostabi.Jo
 	j := child.join
 	before := j.size + 16*len(j.parents)
 	j.addParent(parent.ID)
-	j.addAttributes(&parent.Attributes, first || mode == hostabi.JoinUnique, mode == hostabi.JoinCommon, first)
+	j.addAttributes(&parent.Attributes, mode, first)
 	child.hasHeritage, j.pending = false, true
 	if j.size > s.limits.AttributeBytes {
 		panic(ruleError(s.limits.attributesTooLarge()))
@@ -65,57 +64,42 @@ func (j *join) addParent(id uint64) {
 	j.parents = append(j.parents, idRun{id, 1})
 }
 
-// addAttributes takes in a parent's. With adopt its new keys are kept, and with
-// demand a key that it lacks is not.
-func (j *join) addAttributes(parent *store.Attributes, adopt, demand, first bool) {
-	const mostRuledOut = 64
-	settle := func(key, value string, found bool) {
-		kept, isKept := j.kept[key]
-		switch {
-		case isKept && (found && value != kept || !found && demand):
-			delete(j.kept, key)
-			j.disputed[strings.Clone(key)] = true
-			j.size -= len(kept)
-		case !isKept && found && adopt && !j.disputed[key]:
-			j.kept[strings.Clone(key)] = strings.Clone(value)
-			j.size += len(key) + len(value)
-		case !isKept && demand && len(j.disputed) < mostRuledOut && !j.disputed[key]:
-			j.disputed[strings.Clone(key)] = true // an earlier parent lacked it
-		}
-	}
-	if !first && parent.OwnSize() <= attributeBuffer && j.lastIsPlain && parent.SharesWith(&j.last) {
-		// Fragments of one FlowFile differ in few keys, so only those are compared.
-		for key := range parent.Changes() {
-			if !j.disputed[key] {
-				value, found := parent.Get(key)
-				settle(key, value, found)
-				j.lastIsPlain = j.lastIsPlain && j.disputed[key]
-			}
-		}
+func (j *join) addAttributes(parent *store.Attributes, mode hostabi.JoinMode, first bool) {
+	// Fragments of one FlowFile differ in few values, so only those are looked at.
+	if !first && mode == j.lastMode && parent.Differences(&j.last, j.dispute) {
 		return
 	}
-	j.compareAll(parent, demand, settle)
-	j.last, j.lastIsPlain = *parent, true
-	for key := range parent.Changes() {
-		j.lastIsPlain = j.lastIsPlain && j.disputed[key]
-	}
-}
-
-func (j *join) compareAll(parent *store.Attributes, demand bool, settle func(key, value string, found bool)) {
 	matched := 0
 	for key, value := range parent.All() {
-		settle(key, value, true)
-		if _, isKept := j.kept[key]; isKept {
+		kept, isKept := j.kept[key]
+		switch {
+		case isKept && value != kept:
+			j.dispute(key)
+		case isKept:
+			matched++
+		case (first || mode == hostabi.JoinUnique) && !j.disputed[key]:
+			j.kept[strings.Clone(key)] = strings.Clone(value)
+			j.size += len(key) + len(value)
 			matched++
 		}
 	}
-	if demand && matched < len(j.kept) {
+	if mode == hostabi.JoinCommon && matched < len(j.kept) {
 		present := maps.Collect(parent.All())
 		for key := range j.kept {
 			if _, found := present[key]; !found {
-				settle(key, "", false)
+				j.dispute(key)
 			}
 		}
+	}
+	parent.CopyTo(&j.last)
+	j.lastMode = mode
+}
+
+func (j *join) dispute(key string) {
+	if kept, isKept := j.kept[key]; isKept {
+		delete(j.kept, key)
+		j.disputed[strings.Clone(key)] = true
+		j.size -= len(kept)
 	}
 }
 

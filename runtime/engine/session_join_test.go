@@ -8,13 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/store"
 )
 
 func TestAJoinKeepsWhatItsParentsAgreeOn(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 4000 {
-		common := round%2 == 0
+		mode := []hostabi.JoinMode{hostabi.JoinCommon, hostabi.JoinUnique}[round%2]
 		j := &join{kept: map[string]string{}, disputed: map[string]bool{}}
 		values, holders, parents := map[string]map[string]bool{}, map[string]int{}, 1+random.IntN(6)
 		var shared store.Attributes
@@ -27,7 +28,7 @@ func TestAJoinKeepsWhatItsParentsAgreeOn(t *testing.T) {
 					parent.Set(key, strconv.Itoa(random.IntN(4)/3))
 				}
 			}
-			j.addAttributes(&parent, i == 0 || !common, common, i == 0)
+			j.addAttributes(&parent, mode, i == 0)
 			for key, value := range parent.All() {
 				if holders[key]++; values[key] == nil {
 					values[key] = map[string]bool{}
@@ -41,7 +42,7 @@ func TestAJoinKeepsWhatItsParentsAgreeOn(t *testing.T) {
 		want := map[string]string{}
 		for key, seen := range values {
 			for value := range maps.Keys(seen) {
-				if len(seen) == 1 && (!common || holders[key] == parents) {
+				if len(seen) == 1 && (mode == hostabi.JoinUnique || holders[key] == parents) {
 					want[key] = value
 				}
 			}

@@ -103,20 +103,31 @@ func (a *Attributes) All() iter.Seq2[string, string] {
 	}
 }
 
-// Changes yields the keys that are set or removed on top of the attributes that
-// are shared with other FlowFiles.
-func (a *Attributes) Changes() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for d := (decoder{rest: a.own}); len(d.rest) > 0; {
-			if !yield(nextAttribute(&d).key) {
-				return
-			}
+// Differences reports whether a has the keys of b, in the same stored order,
+// which is far cheaper to find out than whether the two are alike. Until it
+// finds otherwise, it passes the keys whose values differ to differs.
+func (a *Attributes) Differences(b *Attributes, differs func(key string)) bool {
+	if asText(a.shared) != asText(b.shared) {
+		return false
+	}
+	these, those := decoder{rest: a.own}, decoder{rest: b.own}
+	for len(these.rest) > 0 && len(those.rest) > 0 {
+		this, that := nextAttribute(&these), nextAttribute(&those)
+		if this.key != that.key || this.removed != that.removed {
+			return false
+		}
+		if this.value != that.value {
+			differs(this.key)
 		}
 	}
+	return len(these.rest)+len(those.rest) == 0
 }
 
-// SharesWith reports whether a and b differ only by their Changes.
-func (a *Attributes) SharesWith(b *Attributes) bool { return asText(a.shared) == asText(b.shared) }
+// CopyTo makes other equal to a. It reuses other's memory, so other's earlier
+// strings become invalid.
+func (a *Attributes) CopyTo(other *Attributes) {
+	other.shared, other.own = a.shared, append(other.own[:0], a.own...)
+}
 
 // ownKeys indexes own when searching it for each shared key would be slow.
 func (a *Attributes) ownKeys() map[string]bool {
@@ -125,8 +136,8 @@ func (a *Attributes) ownKeys() map[string]bool {
 		return nil
 	}
 	keys := map[string]bool{}
-	for key := range a.Changes() {
-		keys[key] = true
+	for d := (decoder{rest: a.own}); len(d.rest) > 0; {
+		keys[nextAttribute(&d).key] = true
 	}
 	return keys
 }

@@ -7,7 +7,6 @@ import (
 	"os/user"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
@@ -28,13 +27,11 @@ func statusOf(at *os.File, name string, info fs.FileInfo) status {
 	return status{info, created, accessed}
 }
 
-func (s status) system() *syscall.Stat_t { return s.Sys().(*syscall.Stat_t) }
-
 // identity changes when a file is written to or replaced. The time of creation
 // is part of it because inode numbers are reused at once and copies keep times
 // of modification. The device is not, as its number may change at a reboot.
 func (s status) identity() string {
-	return fmt.Sprintf("%d-%d-%d-%d", s.system().Ino, s.Size(), s.ModTime().UnixNano(), max(s.created.UnixMicro(), 0))
+	return fmt.Sprintf("%d-%d-%d-%d", s.inode(), s.Size(), s.ModTime().UnixNano(), max(s.created.UnixMicro(), 0))
 }
 
 // describe appends the facts that files.import answers with.
@@ -46,7 +43,8 @@ func (s status) describe(answer hostabi.Fields) hostabi.Fields {
 			answer = answer.Text(moment.Format("2006-01-02T15:04:05-0700"))
 		}
 	}
-	return answer.Text(s.Mode().Perm().String()[1:]).Text(users.nameOf(s.system().Uid)).Text(groups.nameOf(s.system().Gid))
+	owner, group := s.owners()
+	return answer.Text(s.Mode().Perm().String()[1:]).Text(owner).Text(group)
 }
 
 // accounts is the system's table of users, or of groups.
