@@ -21,7 +21,7 @@ func (p *part) readGrants() {
 		return grants
 	}
 	spec := p.spec.grants
-	p.Grants = Grants{read(spec.files, checkPath), read(spec.sockets, checkEndpoint), read(spec.http, checkEndpoint)}
+	p.Grants = Grants{read(spec.files, checkPath), read(spec.sockets, checkEndpoint), read(spec.http, checkEndpoint), read(spec.credentials, anyName)}
 	if p.info == nil || p.Type.BuiltIn {
 		return
 	}
@@ -32,6 +32,9 @@ func (p *part) readGrants() {
 		}
 	}
 }
+
+// anyName leaves it to the host to say which credentials there are.
+func anyName(string) error { return nil }
 
 // checkEndpoint checks only the outline; the host reads the patterns themselves.
 func checkEndpoint(text string) error {

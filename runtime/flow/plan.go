@@ -132,6 +132,8 @@ type Grants struct {
 	// Sockets and HTTP are "host:port" patterns.
 	Sockets []string `json:"sockets,omitempty" yaml:"sockets,omitempty"`
 	HTTP    []string `json:"http,omitempty" yaml:"http,omitempty"`
+	// Credentials names those of its tenant's that the host adds to a component's requests.
+	Credentials []string `json:"-" yaml:"credentials,omitempty"`
 }
 
 // NodeKind tells the ends of connections apart.

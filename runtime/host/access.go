@@ -15,6 +15,9 @@ type Policy struct {
 	Home string
 	// Grants lists what the tenant may reach beyond Home.
 	Grants flow.Grants
+	// Credentials are normalized, and keyed by the names that flows grant. An
+	// operator's nil means that they are not known, as when a flow is validated.
+	Credentials map[string]Credential
 	// Operator lifts the tenant's limits, for a flow run by whoever owns the
 	// process. Each component is still held to its own grants.
 	Operator bool
@@ -47,7 +50,7 @@ func (p Policy) Check(grants flow.Grants) error {
 	for _, text := range grants.HTTP {
 		problems = append(problems, p.checkPattern("http", text, p.Grants.HTTP))
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, p.checkCredentials(grants.Credentials))...)
 }
 
 func (p Policy) checkPattern(kind, text string, tenantHas []string) error {

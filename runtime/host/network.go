@@ -19,6 +19,12 @@ type Resolver interface {
 	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
+// Dialer makes connections. A Resolver that is also a Dialer replaces the
+// system's, so that a test of the address rules sends nothing.
+type Dialer interface {
+	DialContext(ctx context.Context, network, endpoint string) (net.Conn, error)
+}
+
 // Network is the hosts that a component may reach through one kind of grant.
 type Network struct {
 	// kind is the key under grants.
@@ -50,7 +56,7 @@ func (a *Access) Dial(ctx context.Context, resolver Resolver, host string, port 
 	if err != nil {
 		return nil, err
 	}
-	connection, err := DialFirst(ctx, addresses, port)
+	connection, err := DialFirst(ctx, resolver, addresses, port)
 	if err != nil {
 		return nil, Errorf(hostabi.Unavailable, "cannot connect to %s: %v", joinHostPort(host, port), err)
 	}
@@ -88,7 +94,7 @@ func (n Network) Resolve(ctx context.Context, resolver Resolver, host string, po
 	named := func(host string) bool {
 		target := exactPattern(host, port)
 		return slices.ContainsFunc(parsePatterns(n.tenant), func(p pattern) bool {
-			return !strings.HasPrefix(p.name, "*") && target.within(p)
+			return p.isSpecific() && target.within(p)
 		})
 	}
 	var allowed []netip.Addr
@@ -107,11 +113,15 @@ func (n Network) Resolve(ctx context.Context, resolver Resolver, host string, po
 
 // DialFirst opens a TCP connection to the first address that answers. Each
 // gets half of the time that is left, so that a silent one does not use it all.
-func DialFirst(ctx context.Context, addresses []netip.Addr, port int) (connection net.Conn, err error) {
+func DialFirst(ctx context.Context, resolver Resolver, addresses []netip.Addr, port int) (connection net.Conn, err error) {
 	for i, address := range addresses {
-		var dialer net.Dialer
+		var system net.Dialer
 		if deadline, limited := ctx.Deadline(); limited && i < len(addresses)-1 {
-			dialer.Timeout = time.Until(deadline) / 2
+			system.Timeout = time.Until(deadline) / 2
+		}
+		dialer, replaced := resolver.(Dialer)
+		if !replaced {
+			dialer = &system
 		}
 		if connection, err = dialer.DialContext(ctx, "tcp", joinHostPort(address.String(), port)); err == nil {
 			break
@@ -132,13 +142,6 @@ func lookUp(ctx context.Context, resolver Resolver, host string) ([]netip.Addr, 
 		err = errors.New("it has no address")
 	}
 	return addresses, err
-}
-
-// sharedAddressSpace is the range of RFC 6598, which clouds use internally.
-var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
-
-func isPublic(address netip.Addr) bool {
-	return address.IsGlobalUnicast() && !address.IsPrivate() && !sharedAddressSpace.Contains(address)
 }
 
 func joinHostPort(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
@@ -200,6 +203,15 @@ func parsePatterns(texts []string) []pattern {
 	return patterns
 }
 
+// isSpecific is false for a wildcard, and for a range such as 0.0.0.0/0 that
+// holds inner addresses only in passing.
+func (p pattern) isSpecific() bool {
+	if p.network.IsValid() {
+		return p.network.IsSingleIP() || isInner(p.network)
+	}
+	return !strings.HasPrefix(p.name, "*")
+}
+
 // within reports whether outer matches everything that p does.
 func (p pattern) within(outer pattern) bool {
 	switch {
@@ -208,7 +220,7 @@ func (p pattern) within(outer pattern) bool {
 	case outer.name == "*":
 		return true
 	case outer.network.IsValid():
-		return outer.network.Contains(p.network.Addr()) && outer.network.Bits() <= p.network.Bits()
+		return covers(outer.network, p.network)
 	case strings.HasPrefix(outer.name, "*."):
 		return strings.HasSuffix(p.name, outer.name[1:])
 	default:

@@ -132,7 +132,7 @@ func (d dialer) dial(ctx context.Context, _, endpoint string) (net.Conn, error) 
 	if err != nil {
 		return nil, asFailure(causeResolve, err)
 	}
-	connection, err := host.DialFirst(ctx, addresses, port)
+	connection, err := host.DialFirst(ctx, d.resolver, addresses, port)
 	if err != nil {
 		return nil, fail(causeConnect, "%s could not be reached: %v", endpoint, err)
 	}

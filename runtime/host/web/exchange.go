@@ -28,6 +28,8 @@ type exchange struct {
 	client
 	call  host.Call
 	clock clockwork.Clock
+	// credentials stay out of the request, and so out of the guest's sight.
+	credentials credentials
 	// watch is that of the current attempt.
 	watch *watch
 	// challenge is the Digest challenge for the current URL, once one has come.
@@ -39,6 +41,12 @@ type exchange struct {
 func (e *exchange) prepare(resolver host.Resolver) (err error) {
 	if err := e.checkGrants(); err != nil {
 		return err
+	}
+	if e.credentials, err = e.call.Component().Access().Credentials(); err != nil {
+		return err
+	}
+	if len(e.credentials) > 0 {
+		e.header.Del("Accept-Encoding") // a reply is searched for them, so the host must decode it
 	}
 	e.body.describe(e.header)
 	if e.decompress = e.header.Get("Accept-Encoding") == "" && e.header.Get("Range") == ""; e.decompress {
@@ -102,6 +110,7 @@ func (e *exchange) attempt(ctx context.Context, answer hostabi.Fields) (hostabi.
 		return nil, nil, e.watch.explain(err)
 	}
 	defer reply.Body.Close()
+	e.credentials.hideIn(reply)
 	if e.jar != nil {
 		e.jar.keep(e.url, reply.Cookies())
 	}
@@ -130,7 +139,7 @@ func (e *exchange) outgoing() (*http.Request, error) {
 		}
 		outgoing.Header.Set("Authorization", credentials.String())
 	}
-	return outgoing, nil
+	return outgoing, e.credentials.attachTo(outgoing)
 }
 
 // takeChallenge reports whether the request should be sent again with a digest.

@@ -62,7 +62,7 @@ func (e *exchange) readBody(reply *http.Response) ([]byte, error) {
 	if e.target != 0 {
 		sink.file = e.call.Writer(e.target)
 	}
-	err := copyBuffered(sink, content)
+	err := copyBuffered(sink, e.credentials.hiding(content))
 	if errors.Is(err, errEnough) {
 		err = nil
 	}

@@ -36,7 +36,8 @@ func Operations(clock clockwork.Clock, resolver host.Resolver) host.Operations {
 				return err
 			})
 			if err != nil {
-				return nil, asFailure(causeTimeout, err) // only the wait limit has no cause yet
+				failed := asFailure(causeTimeout, err) // only the wait limit has no cause yet
+				return nil, &failure{failed.cause, e.credentials.hide(failed.detail)}
 			}
 			return answer, nil
 		},
@@ -87,7 +88,7 @@ func (f *failure) Unwrap() error {
 }
 
 // asFailure gives a cause to an error that has none.
-func asFailure(why cause, err error) error {
+func asFailure(why cause, err error) *failure {
 	if known, found := errors.AsType[*failure](err); found {
 		return known
 	}
