@@ -24,7 +24,18 @@ type wishes struct {
 	Services map[string]bool `json:"services,omitempty"`
 }
 
-func (t *Tenant) wishesKey(flow string) string { return fmt.Sprintf("engine/%q/%q", t.name, flow) }
+func (t *Tenant) wishesPrefix() string         { return fmt.Sprintf("engine/%q/", t.name) }
+func (t *Tenant) wishesKey(flow string) string { return fmt.Sprintf("%s%q", t.wishesPrefix(), flow) }
+
+// forgetAllWishes also reaches those of flows that could not be deployed.
+func (t *Tenant) forgetAllWishes() error {
+	keys, err := t.config.Store.Keys(t.wishesPrefix())
+	removals := map[string][]byte{}
+	for _, key := range keys {
+		removals[key] = nil
+	}
+	return errors.Join(err, t.config.Store.Save(removals))
+}
 
 func (f *Flow) loadWishes() error {
 	stored, err := f.store.Load(f.tenant.wishesKey(f.name))
@@ -97,6 +108,13 @@ func (f *Flow) reconcile() {
 		return
 	}
 	g, wishes := f.graph.Load(), f.wishes.Load()
+	if f.tenant.paused() {
+		f.halt(g.nodes, g.services, stopGrace)
+		for _, n := range g.nodes {
+			n.wake() // whoever waits for a lease
+		}
+		return
+	}
 	unwanted := map[*service]bool{}
 	needsUnwanted := func(services map[string]*service) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(services)), func(s *service) bool { return unwanted[s] })
@@ -241,6 +259,8 @@ func (n *node) startOnce(outcome chan<- error) (*run, error) {
 	switch {
 	case f.closed || f.graph.Load().nodeByID[n.id] != n:
 		return nil, ErrClosed
+	case f.tenant.paused():
+		return nil, errPaused
 	case w.endpoint || n.run.Load() != nil:
 		return nil, errorf(ErrConflict, "%q must be a stopped processor or inner port to be run once", w.plan.Path)
 	}

@@ -100,19 +100,13 @@ func (f *Flow) State(component string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	txn := f.tenant.disk.NewTxn(f.name, n.id)
 	state, size := map[string]string{}, 0
-	for from := ""; size <= mostBytes; {
-		entries, err := txn.ListState(from, 10_000)
-		if err != nil || len(entries) == 0 {
-			return state, err
+	return state, f.tenant.eachStateOf(f.name, n.id, func(key, value string) error {
+		if state[key], size = value, size+len(key)+len(value); size > mostBytes {
+			return errorf(ErrTooLarge, "the state of %q is more than the 64 MiB that can be shown", component)
 		}
-		for _, entry := range entries {
-			state[entry.Key], from = entry.Value, entry.Key+"\x00"
-			size += len(entry.Key) + len(entry.Value)
-		}
-	}
-	return nil, errorf(ErrTooLarge, "the state of %q is more than the 64 MiB that can be shown", component)
+		return nil
+	})
 }
 
 // ClearState makes a processor forget its state. One that runs is restarted.

@@ -44,6 +44,9 @@ func (f *Flow) endpoint(kind flow.NodeKind, name string) (*node, *wiring, error)
 		noun := map[flow.NodeKind]string{flow.InputPort: "input", flow.OutputPort: "output"}[kind]
 		return nil, nil, errorf(ErrNotFound, "flow %q has no %s port %q", f.name, noun, name)
 	}
+	if f.tenant.paused() {
+		return nil, nil, errPaused
+	}
 	w := n.wiring.Load()
 	if !f.wishes.Load().runs(w) {
 		return nil, nil, errorf(ErrConflict, "port %q is stopped or disabled", name)

@@ -79,6 +79,8 @@ func (f *Flow) nodeStatus(n *node) NodeStatus {
 		ready.state = StateDisabled
 	case len(status.Problems) > 0:
 		ready = readiness{state: StateInvalid, reason: status.Problems[0]}
+	case f.tenant.paused() && f.wishes.Load().runs(w):
+		ready = readiness{state: StateHeld, reason: errPaused.Error()}
 	case w.endpoint && f.wishes.Load().runs(w):
 		ready = readiness{state: StateIdle, reason: "it is served over HTTP"}
 		if full := firstFull(w.outputs); full != nil {

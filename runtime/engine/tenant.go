@@ -37,6 +37,7 @@ type Tenant struct {
 	closed  bool
 	flowsMu sync.RWMutex
 	flows   map[string]*Flow
+	pauses  atomic.Int32
 }
 
 // environment is what running a guest needs, with or without a tenant.
@@ -144,6 +145,9 @@ func (t *Tenant) Delete(force bool) error {
 		}
 	}
 	t.closeToChanges()
+	if err := t.forgetAllWishes(); err != nil {
+		return err
+	}
 	t.engine.mu.Lock()
 	defer t.engine.mu.Unlock()
 	delete(t.engine.tenants, t.name)

@@ -234,3 +234,20 @@ func (c *cache) trim(budget int64) {
 		}
 	}
 }
+
+// Forget removes a module from the cache, whichever version of Weir compiled it.
+func (s *Sandbox) Forget(ctx context.Context, digest string) error {
+	items, _ := os.ReadDir(s.cache.dir) // users delete caches at any time
+	for _, item := range items {
+		if item.IsDir() && strings.HasPrefix(item.Name(), strings.TrimPrefix(digest, digestPrefix)+"-") {
+			e := entry(filepath.Join(s.cache.dir, item.Name()))
+			unlock, err := e.lock(ctx)
+			if err != nil {
+				return err
+			}
+			e.remove()
+			unlock()
+		}
+	}
+	return nil
+}
