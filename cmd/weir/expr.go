@@ -23,13 +23,12 @@ import (
 // maxBatchLine leaves room for the largest attributes, escaped.
 const maxBatchLine = 64 << 20
 
-var errRecordPath = errors.New("this release evaluates Expression Language only, not RecordPath")
-
 func newExprCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "expr {EXPRESSION | --batch}",
-		Short: "Evaluate Expression Language",
+		Use:   "expr {EXPRESSION | PATH | --batch}",
+		Short: "Evaluate Expression Language or a RecordPath",
 		Example: `  weir expr '${filename:toUpper()}' --attr filename=report.csv
+  weir expr '/items[*][./price > 10]/name' < orders.json
   echo '{"expression": "${n:plus(1)}", "attributes": {"n": "41"}}' | weir expr --batch`,
 	}
 	attributes := expr.Attributes{}
@@ -38,7 +37,12 @@ func newExprCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.Var(pairs("NAME=VALUE", func(name, value string) { attributes[name] = value }), "attr", "set an attribute; may be repeated")
 	flags.Var(pairs("NAME=VALUE", func(name, value string) { parameters[name] = value }), "param", "set a parameter for #{NAME}; may be repeated")
-	batch := flags.Bool("batch", false, `read JSON lines with "expression" and "attributes", and answer each with "result" or "error"`)
+	object := flags.String("record", "", "evaluate a RecordPath on this `JSON` object, not on those of standard input")
+	mapFields := flags.StringArray("map", nil, "take the field of this `NAME` for a map, not a record; may be repeated")
+	batch := flags.Bool("batch", false,
+		`read JSON lines with "expression" and "attributes", or "path" and "record", and answer each with "result" or "error"`)
+	command.MarkFlagsMutuallyExclusive("batch", "record")
+	command.MarkFlagsMutuallyExclusive("batch", "map")
 
 	command.Args = func(command *cobra.Command, args []string) error {
 		if *batch {
@@ -56,11 +60,13 @@ func newExprCommand() *cobra.Command {
 			}
 		}
 		return untilInterrupted(command.Context(), func() error {
-			if *batch {
+			switch {
+			case *batch:
 				return evaluateBatch(command.InOrStdin(), command.OutOrStdout(), options, attributes)
-			}
-			if strings.HasPrefix(args[0], "/") && !strings.Contains(args[0], "{") {
-				return errRecordPath
+			case flags.Changed("record"):
+				return evaluatePath(args[0], *mapFields, strings.NewReader(*object), command.OutOrStdout())
+			case looksLikePath(args[0]):
+				return evaluatePath(args[0], *mapFields, command.InOrStdin(), command.OutOrStdout())
 			}
 			result, err := evaluateExpression(args[0], options, shellScope{attributes})
 			if err == nil {
@@ -105,9 +111,13 @@ func evaluateExpression(text string, options expr.Options, scope expr.Scope) (st
 	return string(result), err
 }
 
+func withoutByteOrderMark(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+}
+
 // evaluateBatch answers each line as soon as it is read, so that a program can converse with it.
 func evaluateBatch(in io.Reader, out io.Writer, options expr.Options, shared expr.Attributes) error {
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(withoutByteOrderMark(in))
 	lines.Buffer(nil, maxBatchLine)
 	answers := json.NewEncoder(out)
 	answers.SetEscapeHTML(false)
@@ -116,9 +126,9 @@ func evaluateBatch(in io.Reader, out io.Writer, options expr.Options, shared exp
 			continue
 		}
 		result, err := evaluateLine(number, lines.Bytes(), options, shared)
-		answer := map[string]string{"result": result}
+		answer := map[string]any{"result": result}
 		if err != nil {
-			answer = map[string]string{"error": err.Error()}
+			answer = map[string]any{"error": err.Error()}
 		}
 		if err := answers.Encode(answer); err != nil {
 			return err
@@ -131,10 +141,12 @@ func evaluateBatch(in io.Reader, out io.Writer, options expr.Options, shared exp
 }
 
 // evaluateLine shows the expression only the attributes given, so that answers are reproducible.
-func evaluateLine(number int, line []byte, options expr.Options, shared expr.Attributes) (string, error) {
+func evaluateLine(number int, line []byte, options expr.Options, shared expr.Attributes) (any, error) {
 	var request struct {
 		Expression, Path *string
 		Attributes       map[string]json.RawMessage
+		Record           json.RawMessage
+		Maps             []string
 	}
 	if !utf8.Valid(line) {
 		return "", fmt.Errorf("line %d is not UTF-8", number)
@@ -142,10 +154,10 @@ func evaluateLine(number int, line []byte, options expr.Options, shared expr.Att
 	switch err := json.Unmarshal(line, &request); {
 	case err != nil:
 		return "", fmt.Errorf(`line %d is not an object like {"expression": "…", "attributes": {…}}: %w`, number, err)
-	case request.Expression == nil && request.Path != nil:
-		return "", errRecordPath
+	case request.Path != nil && request.Record != nil:
+		return answerPath(*request.Path, request.Record, request.Maps)
 	case request.Expression == nil:
-		return "", fmt.Errorf(`line %d has no "expression"`, number)
+		return "", fmt.Errorf(`line %d has no "expression", and no "path" with a "record"`, number)
 	}
 	attributes := maps.Clone(shared)
 	for name, written := range request.Attributes {

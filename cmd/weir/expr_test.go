@@ -34,7 +34,10 @@ func TestExprExplainsMistakes(t *testing.T) {
 		"unexpected argument":      {"--batch", "${a}"},
 		"NAME=VALUE":               {"${a}", "--attr", "a"},
 		`parameter "b" is not set`: {"#{b}", "--param", "a=1"},
-		"not RecordPath":           {"/name"},
+		"needs a record":           {"/name"},
+		"must be a JSON object":    {"/name", "--record", "7"},
+		"is not JSON":              {"/name", "--record", "{name}"},
+		"did you mean trim?":       {"trimm(/name)"},
 	} {
 		_, err := runExpr(t, "", args...)
 		assert.ErrorContains(t, err, message)
@@ -48,7 +51,7 @@ func TestExprBatchAnswersEveryLine(t *testing.T) {
 		``,
 		`{"expression": "${a:isNull()} ${c} ${WEIR_TEST_SITE}"}`,
 		`{"expression": "${literal(1):mod(0)}"}`,
-		`{"record": {"a": 1}, "path": "/a"}`,
+		`{"record": {"a": 1}, "path": "/a["}`,
 		`{}`,
 		`{"expression": `,
 	}, "\r\n")
@@ -58,7 +61,28 @@ func TestExprBatchAnswersEveryLine(t *testing.T) {
 	require.Len(t, answers, 6)
 	assert.Equal(t, `{"result":"<é1.50>"}`, answers[0])
 	assert.Equal(t, `{"result":"true shared "}`, answers[1])
-	for i, message := range []string{"mod: division by zero", "not RecordPath", "line 6 has no", "line 7 is not an object"} {
+	for i, message := range []string{"mod: division by zero", "but the path ends", "line 6 has no", "line 7 is not an object"} {
 		assert.Regexp(t, `^\{"error":".*`+message, answers[2+i])
 	}
+}
+
+func TestExprSelectsFromEachRecord(t *testing.T) {
+	for _, input := range []string{
+		`{"n": [1, 12345678901234567890]} {"n": ["é"]}`,
+		"\ufeff[{\"n\": [1, 12345678901234567890]},\r\n{\"n\": [\"é\"]}]\r\n",
+	} {
+		out, err := runExpr(t, input, "/n[*]")
+		require.NoError(t, err)
+		assert.Equal(t, "1\n12345678901234567890\n\"é\"\n", out)
+	}
+	out, err := runExpr(t, "", `replaceRegex(/tags['a'], '(?<x>b)', '${x}!')`, "--record", `{"tags": {"a": "b"}}`, "--map", "tags")
+	require.NoError(t, err)
+	assert.Equal(t, "\"b!\"\n", out)
+}
+
+func TestExprBatchAnswersAPathWithAList(t *testing.T) {
+	out, err := runExpr(t, `{"record": {"m": {"k": 1.50}}, "path": "/m['k', 'other']", "maps": ["m"]}
+		{"record": {"m": {"k": 1.50}}, "path": "/m['k']"}`, "--batch")
+	require.NoError(t, err)
+	assert.Equal(t, "{\"result\":[1.50,null]}\n{\"result\":[]}\n", out)
 }
