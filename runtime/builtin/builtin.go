@@ -86,6 +86,7 @@ func Services() []host.Service {
 	return slices.Concat(
 		json.Services(avro.Syntax),
 		csv.Services(avro.Syntax),
+		avro.Services(),
 		[]host.Service{certificates.Service()},
 	)
 }

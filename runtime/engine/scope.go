@@ -57,6 +57,11 @@ func (s *session) Evaluate(template *expr.Template, handle hostabi.Handle) (stri
 	return view(value), err
 }
 
+// EvaluateWith implements [host.Call].
+func (s *session) EvaluateWith(dst []byte, template *expr.Template, handle hostabi.Handle, values hostabi.Fields) ([]byte, error) {
+	return s.evaluate(dst, template, handle, hostabi.ReadFields(values), true)
+}
+
 func (sc *scope) Lookup(name string) (string, bool) {
 	for values := sc.values; values.More(); {
 		if key, value := values.Bytes(), values.Bytes(); view(key) == name {

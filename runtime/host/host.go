@@ -36,6 +36,8 @@ type Call interface {
 	Retract(file hostabi.Handle, length int64) *io.SectionReader
 	// Evaluate gives the value of a service's property for a FlowFile.
 	Evaluate(template *expr.Template, file hostabi.Handle) (string, error)
+	// EvaluateWith appends such a value. The keys and values hide attributes.
+	EvaluateWith(dst []byte, template *expr.Template, file hostabi.Handle, values hostabi.Fields) ([]byte, error)
 	// Checkpoint is called during long computations, about every millisecond,
 	// so that the time limit and stop requests take effect.
 	Checkpoint()

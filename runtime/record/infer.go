@@ -127,15 +127,14 @@ func (s *shape) holds(v Value) bool {
 		_, records := s.option(TypeRecord)
 		return records > 1 && v.kind != KindArray
 	}
-	for _, option := range s.baseOptions() {
-		native := nativeKinds[option.Type]
-		if native == v.kind || native.IsNumber() && v.kind.IsNumber() && (native != KindFloat || v.fitsDouble()) {
-			if (Coercion{}).fits(v, option) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.baseOptions(), func(option *Schema) bool { return option.Holds(v) })
+}
+
+// Holds tells whether v, which is not nested, is of the schema's type as it is.
+func (s *Schema) Holds(v Value) bool {
+	native := nativeKinds[s.Type]
+	isAlike := native == v.kind || native.IsNumber() && v.kind.IsNumber() && (native != KindFloat || v.fitsDouble())
+	return isAlike && Coercion{}.fits(v, s)
 }
 
 func (n *Inference) add(s *shape, v Value) {

@@ -114,7 +114,7 @@ func (in *Input) More() error {
 	in.window, in.at, in.counted = append(in.window[:0], rest...), 0, 0
 	n, err := io.ReadFull(in.from, in.window[len(rest):cap(in.window)])
 	in.window = in.window[:len(rest)+n]
-	if in.ended = err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF); in.ended {
+	if in.ended = err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF); in.ended || err == nil {
 		return nil
 	}
 	return AtLine(in.Line(len(in.window)), err)

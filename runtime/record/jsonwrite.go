@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Nulls says which fields that are null are left out of JSON.
+// Nulls says which fields that are null are left out.
 type Nulls uint8
 
 // The ways to treat nulls.
@@ -16,6 +16,11 @@ const (
 	OmitMissing       // only those that are [Missing]
 	OmitNulls
 )
+
+// Omits tells whether a field with the value is left out.
+func (n Nulls) Omits(v Value) bool {
+	return v.kind == KindNull && (n == OmitNulls || n == OmitMissing && v.IsMissing())
+}
 
 // JSONStyle says how values are written as JSON. The zero style is compact.
 // Bytes are an array of signed numbers, as in NiFi, and a float that is not
@@ -110,11 +115,11 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 	fields, separator := r.load(), opener
 	for i := range fields {
 		f := &fields[i]
-		if f.value.kind == KindNull && !isArray && (s.Nulls == OmitNulls || s.Nulls == OmitMissing && f.value.IsMissing()) {
+		if f.value.kind == KindNull && !isArray && s.Nulls.Omits(f.value) {
 			continue
 		}
 		if dst, separator = append(dst, separator), ','; s.Pretty {
-			dst = appendIndent(dst, depth+1)
+			dst = AppendIndent(dst, depth+1)
 		}
 		if !isArray {
 			if dst = append(AppendJSONString(dst, f.name), ':'); s.Pretty {
@@ -126,7 +131,7 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 	if separator == opener {
 		dst = append(dst, opener)
 	} else if s.Pretty {
-		dst = appendIndent(dst, depth)
+		dst = AppendIndent(dst, depth)
 	}
 	return append(dst, opener+2)
 }
@@ -135,7 +140,8 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 // a thousandfold.
 var indent = "\n" + strings.Repeat("  ", 32)
 
-func appendIndent(dst []byte, depth int) []byte {
+// AppendIndent starts a line at a depth.
+func AppendIndent(dst []byte, depth int) []byte {
 	return append(dst, indent[:min(len(indent), 1+2*depth)]...)
 }
 

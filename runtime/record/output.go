@@ -1,9 +1,12 @@
 package record
 
 import (
-	"errors"
 	"io"
 	"sync"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
@@ -31,6 +34,8 @@ type Output struct {
 	file    hostabi.Handle
 	content countingWriter
 	pooled  *[]byte
+	// encoder is To, if the content is text that is not UTF-8.
+	encoder io.WriteCloser
 }
 
 // NewOutput adds to a FlowFile's new content.
@@ -54,21 +59,38 @@ func (o *Output) Flush() error {
 	o.call.Checkpoint()
 	_, err := o.To.Write(o.Buffer)
 	o.Buffer, o.Flushed = o.Buffer[:0], true
+	return o.explain(err)
+}
+
+// Encode has the text that is flushed from now on converted to a character set.
+func (o *Output) Encode(charset encoding.Encoding) {
+	if charset != unicode.UTF8 {
+		o.encoder = transform.NewWriter(o.To, charset.NewEncoder())
+		o.To = o.encoder
+	}
+}
+
+// End flushes for the last time, unless [Output.Restart] follows.
+func (o *Output) End() error {
+	if err := o.Flush(); err != nil || o.encoder == nil {
+		return err
+	}
+	return o.explain(o.encoder.Close())
+}
+
+func (o *Output) explain(err error) error {
+	if err != nil && o.encoder != nil {
+		return invalid("a value has a character that the %q lacks: %v", CharacterSet, err)
+	}
 	return err
 }
 
 // Restart takes back all that was flushed, to be read while it is written
 // afresh. It is for a format whose header turns out not to fit later records.
-func (o *Output) Restart() (*io.SectionReader, error) {
-	retracter, ok := o.call.(interface {
-		Retract(hostabi.Handle, int64) *io.SectionReader
-	})
-	if !ok {
-		return nil, errors.ErrUnsupported
-	}
-	written := retracter.Retract(o.file, o.content.written)
-	o.content.written, o.To = 0, &o.content
-	return written, nil
+func (o *Output) Restart() *io.SectionReader {
+	written := o.call.Retract(o.file, o.content.written)
+	o.content.written, o.To, o.encoder = 0, &o.content, nil
+	return written
 }
 
 type countingWriter struct {

@@ -1,7 +1,10 @@
 package record
 
 import (
+	"golang.org/x/text/encoding"
+
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
 )
 
@@ -12,6 +15,39 @@ func NewService(descriptor hostabi.Descriptor, enable func(host.Settings) (any, 
 		_, err := enable(settings)
 		return err
 	}}
+}
+
+// CharacterSet is the property that names the encoding of text.
+const CharacterSet = "Character Set"
+
+// CharsetProperty declares [CharacterSet].
+func CharsetProperty(description string, formerNames ...string) hostabi.Property {
+	return hostabi.Property{Name: CharacterSet, FormerNames: formerNames, Default: "UTF-8", Kind: hostabi.KindCharset, Description: description}
+}
+
+// Charset reads [CharacterSet].
+func Charset(settings host.Settings) (encoding.Encoding, error) {
+	charset, known := flow.FindCharset(settings.Values[CharacterSet])
+	if !known {
+		return nil, invalid("property %q is not a known character set", CharacterSet)
+	}
+	return charset, nil
+}
+
+// NullsProperty declares the property that [NullsOf] reads.
+func NullsProperty(formerName string) hostabi.Property {
+	return hostabi.Property{
+		Name: suppressNulls, FormerNames: []string{formerName}, Default: "never-suppress",
+		Allowed:     []string{"never-suppress", "always-suppress", "suppress-missing"},
+		Description: "Which nulls to leave out: none, all, or those of fields that a schema has and the record lacked.",
+	}
+}
+
+const suppressNulls = "Suppress Null Values"
+
+// NullsOf reads the property of [NullsProperty].
+func NullsOf(settings host.Settings) Nulls {
+	return map[string]Nulls{"suppress-missing": OmitMissing, "always-suppress": OmitNulls}[settings.Values[suppressNulls]]
 }
 
 // Writing is what writers of text share: the buffer, fitting records to a

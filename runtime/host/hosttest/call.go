@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"sync"
 	"testing"
 
@@ -132,6 +133,17 @@ func (c *Call) Stop() {
 func (c *Call) Evaluate(template *expr.Template, _ hostabi.Handle) (string, error) {
 	value, err := template.Append(nil, c.Attributes)
 	return string(value), err
+}
+
+// EvaluateWith implements host.Call.
+func (c *Call) EvaluateWith(dst []byte, template *expr.Template, _ hostabi.Handle, values hostabi.Fields) ([]byte, error) {
+	scope := expr.Attributes{}
+	maps.Copy(scope, c.Attributes)
+	for fields := hostabi.ReadFields(values); fields.More(); {
+		key := fields.Text()
+		scope[key] = fields.Text()
+	}
+	return template.Append(dst, scope)
 }
 
 // Content implements host.Call.

@@ -6,27 +6,34 @@ import (
 	"github.com/weirflow/weir/runtime/record"
 )
 
-// fitDefaults turns each default from JSON into a value of its field's type. It
-// runs last, since a default may be of a record that encloses its field.
+// maxDefaultValues bounds the defaults of a schema, which may refer to each other.
+const maxDefaultValues = 100_000
+
+// fitDefaults turns each default from JSON into a whole value of its field's
+// type. It runs last, since a default may be of a record that encloses it.
 func (p *parser) fitDefaults() error {
+	fitted := map[*record.Field]record.Value{}
 	for _, schema := range p.records {
 		for i := range schema.Fields {
 			field := &schema.Fields[i]
-			if !field.HasDefault {
-				continue
-			}
-			var err error
-			if field.Default, err = defaultValue(field.Default, field.Schema); err != nil {
+			v, err := p.defaultValue(field.Default, field.Schema, 0)
+			if err != nil {
 				return invalid("the default of the field %s: %v", record.Quote(field.Name), err)
 			}
+			fitted[field] = v
 		}
+	}
+	for field, v := range fitted {
+		field.Default = v
 	}
 	return nil
 }
 
-func defaultValue(v record.Value, schema *record.Schema) (record.Value, error) {
-	if v.IsNull() {
-		return v, nil
+func (p *parser) defaultValue(v record.Value, schema *record.Schema, depth int) (record.Value, error) {
+	if p.defaultValues++; depth > record.MaxDepth || depth > 0 && p.defaultValues > maxDefaultValues {
+		return v, invalid("it holds itself, or more than %d values", maxDefaultValues)
+	} else if v.IsNull() {
+		return record.Null(), nil
 	} else if schema.Type == record.TypeUnion {
 		schema = defaultOption(v, schema)
 	}
@@ -34,7 +41,7 @@ func defaultValue(v record.Value, schema *record.Schema) (record.Value, error) {
 	case schema.Type == record.TypeArray && v.List() != nil:
 		list := record.NewList()
 		for i := range v.List().Len() {
-			element, err := defaultValue(v.List().At(i), schema.Items)
+			element, err := p.defaultValue(v.List().At(i), schema.Items, depth+1)
 			if err != nil {
 				return v, err
 			}
@@ -42,7 +49,7 @@ func defaultValue(v record.Value, schema *record.Schema) (record.Value, error) {
 		}
 		return record.Array(list), nil
 	case (schema.Type == record.TypeMap || schema.Type == record.TypeRecord) && v.Record() != nil:
-		return defaultEntries(v.Record(), schema)
+		return p.defaultEntries(v.Record(), schema, depth+1)
 	case schema.Type >= record.TypeRecord && schema.Type != record.TypeUnion:
 		return v, invalid("%s does not fit the type %s", record.Quote(v.Text()), schema.Type)
 	case (base == record.TypeBytes || base == record.TypeFixed) && v.Kind() == record.KindString:
@@ -89,25 +96,32 @@ func defaultOption(v record.Value, union *record.Schema) *record.Schema {
 	return &record.Schema{Type: record.TypeNull}
 }
 
-func defaultEntries(given *record.Record, schema *record.Schema) (record.Value, error) {
+func (p *parser) defaultEntries(given *record.Record, schema *record.Schema, depth int) (record.Value, error) {
 	entries := new(record.Record)
-	for name, entry := range given.All() {
-		entrySchema := schema.Items
-		if schema.Type == record.TypeRecord {
-			i := schema.FieldIndex(name)
-			if i < 0 {
-				continue
+	if schema.Type == record.TypeMap {
+		for name, entry := range given.All() {
+			fitted, err := p.defaultValue(entry, schema.Items, depth)
+			if err != nil {
+				return fitted, err
 			}
-			entrySchema = schema.Fields[i].Schema
+			entries.Append(name, fitted)
 		}
-		fitted, err := defaultValue(entry, entrySchema)
+		return record.Map(entries), nil
+	}
+	for _, field := range schema.Fields {
+		entries.Append(field.Name, field.Default)
+	}
+	for name, entry := range given.All() {
+		if i := schema.FieldIndex(name); i >= 0 {
+			entries.SetAt(i, entry)
+		}
+	}
+	for i, field := range schema.Fields {
+		fitted, err := p.defaultValue(entries.At(i), field.Schema, depth)
 		if err != nil {
 			return fitted, err
 		}
-		entries.Append(name, fitted)
-	}
-	if schema.Type == record.TypeMap {
-		return record.Map(entries), nil
+		entries.SetAt(i, fitted)
 	}
 	return record.Nested(entries), nil
 }

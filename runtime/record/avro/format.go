@@ -2,6 +2,7 @@ package avro
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/weirflow/weir/runtime/record"
@@ -9,15 +10,20 @@ import (
 
 // FormatSchema writes a schema as compact text. It makes up a name for a type
 // that has none, or that shares its name with another.
-func FormatSchema(s *record.Schema) string {
-	f := formatter{names: map[*record.Schema]string{}, taken: map[string]bool{}}
-	return f.format(s, "nifiRecord", "").Text()
-}
+func FormatSchema(s *record.Schema) string { return newFormatter(false).text(s) }
 
 type formatter struct {
 	names map[*record.Schema]string
 	taken map[string]bool
+	// isStrict replaces the names that Avro forbids.
+	isStrict bool
 }
+
+func newFormatter(isStrict bool) formatter {
+	return formatter{names: map[*record.Schema]string{}, taken: map[string]bool{}, isStrict: isStrict}
+}
+
+func (f formatter) text(s *record.Schema) string { return f.format(s, "nifiRecord", "").Text() }
 
 func textList(all []string) record.Value {
 	list := record.NewList()
@@ -85,6 +91,9 @@ func (f formatter) define(object *record.Record, s *record.Schema, fallback, enc
 	if s.Name == "" {
 		namespace = cmp.Or(namespace, enclosing)
 	}
+	if f.isStrict {
+		name, namespace = legalName(name), legalNamespace(namespace)
+	}
 	for stem, n := name, len(f.taken); f.taken[fullName(namespace, name)]; n++ {
 		name = stem + strconv.Itoa(n)
 	}
@@ -98,8 +107,14 @@ func (f formatter) define(object *record.Record, s *record.Schema, fallback, enc
 }
 
 func (f formatter) fields(s *record.Schema, namespace string) record.Value {
-	fields := record.NewList()
+	fields, renamed := record.NewList(), map[string]bool{}
 	for _, field := range s.Fields {
+		if name := legalName(field.Name); f.isStrict && name != field.Name {
+			for stem, n := name, fields.Len()+1; renamed[name] || s.FieldIndex(name) >= 0; n++ {
+				name = stem + "_" + strconv.Itoa(n)
+			}
+			field.Name, field.Aliases, renamed[name] = name, append(slices.Clip(field.Aliases), field.Name), true
+		}
 		object := new(record.Record)
 		object.Append("name", record.String(field.Name))
 		object.Append("type", f.format(field.Schema, legalName(field.Name)+"Type", namespace))

@@ -77,6 +77,8 @@ func ParseSchema(text string) (*record.Schema, error) {
 type parser struct {
 	named   map[string]*record.Schema
 	records []*record.Schema
+	// defaultValues counts the values that defaults were expanded to.
+	defaultValues int
 }
 
 func member(object *record.Record, name string) record.Value {

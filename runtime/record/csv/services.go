@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,7 +8,6 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/weirflow/weir/hostabi"
-	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/record"
 )
@@ -23,7 +21,7 @@ const (
 	commentMarker   = "Comment Marker"
 	nullString      = "Null String"
 	trimFields      = "Trim Fields"
-	characterSet    = "Character Set"
+	characterSet    = record.CharacterSet
 	formulaGuard    = "Formula Guard"
 
 	firstLineIsHeader = "Treat First Line as Header"
@@ -61,10 +59,7 @@ func dialectProperties(separator, trim hostabi.Property) []hostabi.Property {
 		{Name: commentMarker, Expressions: hostabi.ScopeFlowFile, When: isCustom, Description: "What begins a line that is not a row."},
 		{Name: nullString, When: isCustom, Description: "What stands for null. Unset, an empty cell does."},
 		trim,
-		{
-			Name: characterSet, FormerNames: []string{"csvutils-character-set"}, Default: "UTF-8", Kind: hostabi.KindCharset,
-			Description: "The encoding. When reading, a byte order mark overrides it.",
-		},
+		record.CharsetProperty("The encoding. When reading, a byte order mark overrides it.", "csvutils-character-set"),
 		{
 			Name: formulaGuard, Default: "true", Kind: hostabi.KindBoolean,
 			Description: "Whether text that a spreadsheet would run has an apostrophe before it. The writer adds that and the reader removes it.",
@@ -74,9 +69,9 @@ func dialectProperties(separator, trim hostabi.Property) []hostabi.Property {
 
 // prepare reads the properties that the reader and the writer share.
 func prepare(settings host.Settings, syntax record.SchemaSyntax) (*record.Access, encoding.Encoding, error) {
-	charset, known := flow.FindCharset(cmp.Or(settings.Values[characterSet], "UTF-8"))
-	if !known {
-		return nil, nil, invalid("property %q is not a known character set", characterSet)
+	charset, err := record.Charset(settings)
+	if err != nil {
+		return nil, nil, err
 	} else if _, err := dialectFor(settings, nil, 0); err != nil {
 		return nil, nil, err
 	}

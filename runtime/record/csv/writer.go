@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
@@ -41,12 +39,13 @@ func (s *writerService) OpenWriter(call host.Call, file hostabi.Handle, inherite
 	if err != nil {
 		return nil, err
 	}
-	d.separator = cmp.Or(d.separator, ",")
+	// A named dialect trims only when it reads.
+	d.separator, d.trim = cmp.Or(d.separator, ","), s.settings.Values[trimFields] == "true"
 	w := &writer{Writing: writing, dialect: d, service: s, call: call, index: map[string]int{}}
 	for _, c := range []byte{'\n', '\r', d.separator[0], d.quote, d.escape, d.lineEnd[0]} {
 		w.special[c] = d.isSpecial(c)
 	}
-	w.encode()
+	w.Encode(s.charset)
 	return w, nil
 }
 
@@ -60,7 +59,6 @@ type writer struct {
 	dialect
 	service *writerService
 	call    host.Call
-	encoder io.Closer
 	special [256]bool
 
 	names     []string
@@ -71,13 +69,6 @@ type writer struct {
 	scratch []byte
 	// refused is a value that could be neither quoted nor escaped.
 	refused string
-}
-
-func (w *writer) encode() {
-	if charset := w.service.charset; charset != unicode.UTF8 {
-		encoder := transform.NewWriter(w.To, charset.NewEncoder())
-		w.To, w.encoder = encoder, encoder
-	}
 }
 
 func (w *writer) Write(r *record.Record) error {
@@ -248,19 +239,11 @@ func (w *writer) appendEscaped(out []byte, text string) []byte {
 func (w *writer) explain(err error) error {
 	if w.refused != "" {
 		return invalid("%s has a separator in it and may not be quoted; see the properties %q and %q", w.refused, quoteMode, escapeCharacter)
-	} else if err != nil && w.encoder != nil {
-		return invalid("a value has a character that the %q lacks: %v", characterSet, err)
 	}
 	return err
 }
 
-func (w *writer) flush() error {
-	err := w.Flush()
-	if err == nil && w.encoder != nil {
-		err = w.encoder.Close()
-	}
-	return w.explain(err)
-}
+func (w *writer) flush() error { return w.explain(w.End()) }
 
 func (w *writer) Finish() (record.Summary, error) {
 	if w.Count == 0 && w.service.hasHeader {
@@ -294,11 +277,8 @@ func (w *writer) takeBack() (io.Reader, error) {
 	} else if err := w.flush(); err != nil {
 		return nil, err
 	}
-	content, err := w.Restart()
-	if err != nil {
-		return nil, err
-	}
-	w.encode()
+	content := w.Restart()
+	w.Encode(w.service.charset)
 	return record.Decode(content, w.service.charset), nil
 }
 

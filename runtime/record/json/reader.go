@@ -227,6 +227,9 @@ type reader struct {
 
 func (r *reader) Next() (*record.Record, error) {
 	next, err := r.Scanner.Next()
+	if err == nil && r.service.paths != nil {
+		next, err = r.extract(next)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,6 @@ const (
 	allowComments         = "Allow Comments"
 
 	prettyPrint       = "Pretty Print JSON"
-	suppressNulls     = "Suppress Null Values"
 	scientific        = "Allow Scientific Notation"
 	outputGrouping    = "Output Grouping"
 	compressionFormat = "Compression Format"
@@ -28,9 +27,9 @@ const (
 	inputHandling     = "Serialized JSON Input Handling"
 )
 
-// Services gives JsonTreeReader and JsonRecordSetWriter.
+// Services gives JsonTreeReader, JsonPathReader and JsonRecordSetWriter.
 func Services(syntax record.SchemaSyntax) []host.Service {
-	return []host.Service{Reader(syntax), Writer(syntax)}
+	return []host.Service{Reader(syntax), PathReader(syntax), Writer(syntax)}
 }
 
 // SyntaxProperties declares the properties that [NewSyntax] reads.
@@ -84,7 +83,7 @@ func Reader(schemas record.SchemaSyntax) host.Service {
 		}
 		syntax.StartingField = settings.Values[startingFieldName]
 		access, err := record.NewAccess(settings, schemas)
-		return &readerService{access, syntax, settings.Values[applicationStrategy] == "WHOLE_JSON"}, err
+		return &readerService{access: access, syntax: syntax, describesWhole: settings.Values[applicationStrategy] == "WHOLE_JSON"}, err
 	})
 }
 
@@ -92,6 +91,8 @@ type readerService struct {
 	access         *record.Access
 	syntax         Syntax
 	describesWhole bool
+	// paths are those of a JsonPathReader.
+	paths []namedPath
 }
 
 func (s *readerService) open(call host.Call, file hostabi.Handle) *reader {
@@ -133,8 +134,6 @@ func findRecord(whole *record.Schema, name string) *record.Schema {
 	return nil
 }
 
-var nullPolicies = map[string]record.Nulls{"suppress-missing": record.OmitMissing, "always-suppress": record.OmitNulls}
-
 // Writer is the service JsonRecordSetWriter.
 func Writer(schemas record.SchemaSyntax) host.Service {
 	return record.NewService(hostabi.Descriptor{
@@ -147,11 +146,7 @@ func Writer(schemas record.SchemaSyntax) host.Service {
 				Allowed: []string{"output-array", "output-oneline"}, Description: "One array, or an object on each line.",
 			},
 			{Name: prettyPrint, Default: "false", Kind: hostabi.KindBoolean, Description: "Whether to indent an array."},
-			{
-				Name: suppressNulls, FormerNames: []string{"suppress-nulls"}, Default: "never-suppress",
-				Allowed:     []string{"never-suppress", "always-suppress", "suppress-missing"},
-				Description: "Which nulls to leave out: none, all, or those of fields that a schema has and the record lacked.",
-			},
+			record.NullsProperty("suppress-nulls"),
 			{
 				Name: scientific, Default: "false", Kind: hostabi.KindBoolean,
 				Description: "Whether a computed number may have an exponent. One that was read from text keeps its spelling.",
@@ -181,7 +176,7 @@ func newWriterService(settings host.Settings, schemas record.SchemaSyntax) (*wri
 	s := &writerService{
 		access: access, isArray: values[outputGrouping] == "output-array", compression: compressions[values[compressionFormat]],
 		style: record.JSONStyle{
-			Formats: access.Formats, Nulls: nullPolicies[values[suppressNulls]], Pretty: values[prettyPrint] == "true",
+			Formats: access.Formats, Nulls: record.NullsOf(settings), Pretty: values[prettyPrint] == "true",
 			Scientific: values[scientific] == "true", Respell: values[inputHandling] == "DISABLED",
 		},
 	}

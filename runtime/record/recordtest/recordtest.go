@@ -121,3 +121,32 @@ func Records(t testing.TB, lines string) (records []*record.Record) {
 	}
 	return records
 }
+
+// Discarding is a call that drops what is written, for measuring a writer.
+type Discarding struct{ host.Call }
+
+// Writer implements host.Call.
+func (Discarding) Writer(hostabi.Handle) io.Writer { return io.Discard }
+
+// Stepper gives a function that hands the next record of a FlowFile to use,
+// starting again at the end.
+func Stepper(t testing.TB, service record.ReaderService, call host.Call, file hostabi.Handle, use func(*record.Record) error) func() {
+	var source record.Reader
+	return func() {
+		var next *record.Record
+		var err error
+		if source == nil {
+			source, err = service.OpenReader(call, file, record.ReadOptions{})
+			require.NoError(t, err)
+		}
+		if next, err = source.Next(); err == nil {
+			err = use(next)
+		}
+		if err == io.EOF {
+			source.Close()
+			source = nil
+		} else if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
