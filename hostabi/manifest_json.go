@@ -75,17 +75,27 @@ func (w *jsonWriter) separate() {
 }
 
 func (w *jsonWriter) quote(text string) {
-	const hex = "0123456789abcdef"
 	w.separate()
-	w.out = append(w.out, '"')
+	w.out = AppendJSONString(w.out, text)
+}
+
+// AppendJSONString quotes UTF-8 text, for guests that do without encoding/json.
+func AppendJSONString(out []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
 	for _, c := range []byte(text) {
-		if c < ' ' || c == '"' || c == '\\' {
-			w.out = append(w.out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		} else {
-			w.out = append(w.out, c)
+		switch {
+		case c == '"' || c == '\\':
+			out = append(out, '\\', c)
+		case c == '\n':
+			out = append(out, '\\', 'n')
+		case c < ' ':
+			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		default:
+			out = append(out, c)
 		}
 	}
-	w.out = append(w.out, '"')
+	return append(out, '"')
 }
 
 func (w *jsonWriter) key(name string) {

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"errors"
+	"slices"
 	"unsafe"
 
 	"github.com/weirflow/weir/hostabi"
@@ -109,10 +110,15 @@ func (f FlowFile) Lookup(property string, batch ...map[string]string) ([]Found, 
 
 func ask(operation string, arguments hostabi.Fields, batch []map[string]string) ([]Found, error) {
 	var pairs hostabi.Fields
+	var keys []string
 	for _, coordinates := range batch {
-		pairs = pairs[:0]
-		for key, value := range coordinates {
-			pairs = pairs.Text(key).Text(value)
+		pairs, keys = pairs[:0], keys[:0]
+		for key := range coordinates {
+			keys = append(keys, key)
+		}
+		slices.Sort(keys) // the cache tells lookups apart by their bytes
+		for _, key := range keys {
+			pairs = pairs.Text(key).Text(coordinates[key])
 		}
 		arguments = arguments.Bytes(pairs)
 	}

@@ -75,6 +75,19 @@ func (f FlowFile) readRecords(property string, unchecked bool) (RecordReader, er
 	return RecordReader(fields.Int()), err
 }
 
+// ReadRecordsIn opens bytes, such as a reply's body, with the reader service
+// that a property names. It also works outside a trigger.
+func (Context) ReadRecordsIn(property string, content []byte) (RecordReader, error) {
+	fields, err := Call("records.reader_bytes", Arguments().Text(property).Bytes(content))
+	return RecordReader(fields.Int()), err
+}
+
+// ReadRecordsAt is ReadRecordsIn for a granted file.
+func (Context) ReadRecordsAt(property, path string) (RecordReader, error) {
+	fields, err := Call("records.reader_file", Arguments().Text(property).Text(path))
+	return RecordReader(fields.Int()), err
+}
+
 func (r RecordReader) arguments() hostabi.Fields { return Arguments().Int(int64(r)) }
 
 // Close frees the reader. Writers that inherit its schema keep working.
@@ -271,7 +284,7 @@ func (w RecordWriter) End() (Written, error) {
 // DefineRecordService configures a reader or writer of a type such as
 // "AvroReader", with alternating property names and values. For the rest of the
 // session, name stands for it where a property would.
-func (Session) DefineRecordService(name, serviceType string, properties ...string) error {
+func (Context) DefineRecordService(name, serviceType string, properties ...string) error {
 	arguments := Arguments().Text(name).Text(serviceType)
 	for _, text := range properties {
 		arguments = arguments.Text(text)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -42,13 +43,14 @@ func (j *journal) configure(logger *slog.Logger, plan *flow.Component, secrets *
 	j.logger, j.bulletinLevel, j.secrets = logger.With("component", plan.Path), plan.BulletinLevel, secrets
 }
 
-// newRedactor returns nil if there is nothing to hide.
+// newRedactor also hides secrets as a URL spells them. It returns nil if there is nothing to hide.
 func newRedactor(secrets []string) *strings.Replacer {
 	var pairs []string
 	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
 		if secret != "" {
-			pairs = append(pairs, secret, flow.Masked)
+			inQuery := url.QueryEscape(secret)
+			pairs = append(pairs, inQuery, flow.Masked, strings.ReplaceAll(inQuery, "+", "%20"), flow.Masked, secret, flow.Masked)
 		}
 	}
 	if pairs == nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -124,7 +125,8 @@ func (s *session) ask(property string, about *file, in arguments, out answer) (a
 		out = append(out, callee.reply...)
 	}
 	if err != nil {
-		return nil, host.Errorf(hostabi.Failed, "service %q: %v", service.component.plan.Path, err)
+		// The asker is another module, and may put the message in an attribute.
+		return nil, host.Errorf(hostabi.Failed, "service %q: %s", service.component.plan.Path, service.component.journal.clean(err.Error(), bulletinBytes))
 	}
 	return out, nil
 }
@@ -157,7 +159,7 @@ func (s *session) answerLookups(count int) (err error) {
 		return nil
 	}
 	asker := s.asked.by
-	asker.block(func() { err = s.call(asker.ctx, hostabi.ExportLookup) })
+	asker.block(func() { err = s.callService(asker.ctx, hostabi.ExportLookup) })
 	if errors.Is(err, sandbox.ErrMemoryQuota) {
 		must(err)
 	}
@@ -174,6 +176,18 @@ func (s *session) answerLookups(count int) (err error) {
 		return fmt.Errorf("its answer is not a kind and a value for each of the %d lookups", count)
 	}
 	return nil
+}
+
+// callService calls again if memory ran out in an instance that had served
+// others, as when a table is loaded beside what they left.
+func (s *session) callService(ctx context.Context, export string) error {
+	const mostTries = 8
+	for try := 1; ; try++ {
+		err := s.call(ctx, export)
+		if trap, _ := errors.AsType[*sandbox.Trap](err); trap == nil || trap.Kind != sandbox.TrapMemoryLimit || trap.Fresh || try == mostTries {
+			return err
+		}
+	}
 }
 
 // Begin is told by the sandbox which export is about to run.

@@ -81,7 +81,7 @@ func (f *Flow) enable(s *service) {
 func (e *enabledService) open() error {
 	session, plan := e.component.newSession(), e.component.plan
 	if e.component.guest != nil {
-		if err := session.call(context.Background(), hostabi.ExportStart); err != nil {
+		if err := session.callService(context.Background(), hostabi.ExportStart); err != nil {
 			return err
 		}
 		return e.lookups.open(session)

@@ -151,6 +151,10 @@ func (s *session) call(ctx context.Context, export string) error {
 	s.ctx, s.inCall, s.reply = ctx, true, s.reply[:0]
 	status, err := s.caller.Call(ctx, export)
 	s.inCall = false
+	if s.task == nil && s.work.locals != nil { // only a trigger has a commit to end its session
+		s.closeLocals()
+		s.work = uncommitted{}
+	}
 	s.answer, s.scratch = shrink(s.answer), shrink(s.scratch)
 	if start, failed := err.(*sandbox.StartError); failed && start.Err == nil { //nolint:errorlint // a wrapped one is a service's
 		return &sandbox.StartError{Err: s.replyError()}
@@ -185,7 +189,14 @@ func (s *session) needTrigger() {
 
 // use counts memory against the session's limit.
 func (s *session) use(bytes int) {
-	if s.work.memory += bytes; bytes > 0 && s.work.memory+s.txn.EventBytes() > s.limits.SessionBytes {
+	if s.work.memory += bytes; bytes <= 0 {
+		return
+	}
+	used := s.work.memory
+	if s.txn != nil {
+		used += s.txn.EventBytes()
+	}
+	if used > s.limits.SessionBytes {
 		panic(broken("the session passed its limit of %d MiB for FlowFiles and state that it has not sent on; transfer each FlowFile when it is done, and commit more often",
 			s.limits.SessionBytes>>20))
 	}

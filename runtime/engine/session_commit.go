@@ -129,9 +129,7 @@ func (s *session) judgeInputs(judge func(int, *store.Record) inputVerdict, moved
 // reset starts a new session.
 func (s *session) reset() {
 	const worthKeeping = 4 * batchFlowFiles
-	for _, local := range s.work.locals {
-		_ = local.Close()
-	}
+	s.closeLocals()
 	if s.files.open+len(s.work.deferred) > 0 || len(s.files.free) < len(s.files.slots) {
 		s.files.free = s.files.free[:0]
 		for _, f := range s.files.slots {

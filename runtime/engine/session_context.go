@@ -165,7 +165,6 @@ func (s *session) BeforeCommit(key any, finish func() error) {
 
 // Local implements [host.Call].
 func (s *session) Local(key any, create func() io.Closer) io.Closer {
-	s.needTrigger()
 	local := s.work.locals[key]
 	if local == nil {
 		if s.work.locals == nil {
@@ -178,7 +177,11 @@ func (s *session) Local(key any, create func() io.Closer) io.Closer {
 }
 
 // Use implements [host.Call].
-func (s *session) Use(bytes int) {
-	s.needTrigger()
-	s.use(bytes)
+func (s *session) Use(bytes int) { s.use(bytes) }
+
+// closeLocals ends what host services kept for the session.
+func (s *session) closeLocals() {
+	for _, local := range s.work.locals {
+		_ = local.Close()
+	}
 }

@@ -17,7 +17,11 @@ func (t *Template) URL(scope Scope) (result string, err error) {
 		built = append(built, p.prefix...)
 		text := f.textOf(p.expression.get(f))
 		if before := string(built); strings.TrimSpace(before) != "" {
-			text = p.escape(before, text)
+			after := t.suffix + "?"
+			if i+1 < len(t.parts) {
+				after = t.parts[i+1].prefix
+			}
+			text = p.escape(before, text, after)
 		}
 		p.expression.place.checkSize(len(built) + len(text))
 		built = append(built, text...)
@@ -26,12 +30,16 @@ func (t *Template) URL(scope Scope) (result string, err error) {
 	return string(built) + t.suffix, nil
 }
 
-func (p *part) escape(before, text string) string {
+func (p *part) escape(before, text, after string) string {
 	_, afterScheme, _ := strings.Cut(before, "://")
 	inQuery := strings.ContainsAny(before, "?#")
 	// Servers take these for steps up the path even when they are encoded.
 	if !inQuery && (text == "." || text == "..") {
 		p.expression.place.fail("%q cannot be put in the path of a URL", text)
+	}
+	// Without its id, /users/${id} would be a request about every user.
+	if !inQuery && text == "" && strings.HasSuffix(before, "/") && strings.IndexAny(after, "/?#") == 0 {
+		p.expression.place.fail("the expression gives nothing, which would leave a part of the URL's path empty")
 	}
 	if strings.HasSuffix(strings.Join(strings.Fields(p.source), ""), ":urlEncode()}") {
 		return text

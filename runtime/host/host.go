@@ -53,8 +53,8 @@ type Call interface {
 	// registration of a key counts. An error rolls the session back.
 	BeforeCommit(key any, finish func() error)
 	// Local returns the value kept under key for this session, making it the
-	// first time. It is closed when the session commits or rolls back, and must
-	// not use the Call then.
+	// first time. It is closed when the session commits or rolls back, or at the
+	// end of a call that is no trigger, and may then only give memory back.
 	Local(key any, create func() io.Closer) io.Closer
 	// Use counts memory against the session's limit, until the session ends or a
 	// negative amount gives it back.

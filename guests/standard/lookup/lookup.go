@@ -2,16 +2,16 @@
 package lookup
 
 import (
-	"errors"
 	"strconv"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 )
 
 // Components lists them.
 func Components() []sdk.Component {
-	return []sdk.Component{keyValueService(), lookupAttribute()}
+	return []sdk.Component{keyValueService(), csvValueService(), csvRecordService(), lookupAttribute()}
 }
 
 // key is the one coordinate of a table.
@@ -29,7 +29,7 @@ func keyValueService() sdk.LookupService {
 		for _, name := range c.DynamicProperties() {
 			value := c.Property(name)
 			if value.Err != nil {
-				return nil, errors.New("property " + strconv.Quote(name) + ": " + value.Err.Error())
+				return nil, kit.About("property "+strconv.Quote(name), value.Err)
 			}
 			table[name] = sdk.Text(value.Text)
 		}

@@ -21,7 +21,7 @@ type invoker struct {
 	rateLimited     string
 	keep            int
 
-	sendsBody, sendsFilename, sendsDate             bool
+	sendsBody, sendsFilename, sendsDate, encodesURL bool
 	toAttribute, ignoresBody, alwaysResponds        bool
 	namesByURL, copiesHeaders, penalizes, secretURL bool
 }
@@ -49,6 +49,7 @@ func startInvoke(c sdk.Context) (sdk.Trigger, error) {
 		keep:           int(c.Property(bodyAttributeSize).Int()),
 		sendsBody:      c.Property(bodyEnabled).Bool(),
 		sendsFilename:  c.Property(formFilename).Bool(),
+		encodesURL:     c.Property(urlEncoding).Bool(),
 		sendsDate:      c.Property(dateEnabled).Bool(),
 		toAttribute:    c.Property(bodyAttributeName).IsSet,
 		ignoresBody:    c.Property(bodyIgnored).Bool(),
@@ -85,12 +86,20 @@ type evaluator struct {
 	err  error
 }
 
-func (e *evaluator) text(property string) string {
-	value := e.file.Property(property)
+func (e *evaluator) text(property string) string { return e.check(property, e.file.Property(property)) }
+
+func (e *evaluator) check(property string, value sdk.Value) string {
 	if e.err == nil && value.Err != nil {
 		e.err = errors.New("invalid: " + property + ": " + value.Err.Error())
 	}
 	return value.Text
+}
+
+func (v *invoker) url(e *evaluator) string {
+	if v.encodesURL {
+		return e.check(httpURL, e.file.PropertyURL(httpURL))
+	}
+	return e.text(httpURL)
 }
 
 func hasBody(method string) bool { return method == "POST" || method == "PUT" || method == "PATCH" }
@@ -99,7 +108,7 @@ func hasBody(method string) bool { return method == "POST" || method == "PUT" ||
 func (v *invoker) request(e *evaluator) sdk.Request {
 	r := sdk.Request{
 		Method: strings.ToUpper(strings.TrimSpace(e.text(httpMethod))),
-		URL:    strings.TrimSpace(e.text(httpURL)),
+		URL:    strings.TrimSpace(v.url(e)),
 		Client: v.client, Keep: v.keep,
 	}
 	if r.Method == "" && e.err == nil {

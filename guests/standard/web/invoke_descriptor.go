@@ -14,6 +14,7 @@ import (
 const (
 	httpMethod      = "HTTP Method"
 	httpURL         = "HTTP URL"
+	urlEncoding     = "URL Value Encoding Enabled"
 	http2Disabled   = "HTTP/2 Disabled"
 	readTimeout     = "Socket Read Timeout"
 	writeTimeout    = "Socket Write Timeout"
@@ -129,8 +130,9 @@ func connectionProperties() []sdk.Property {
 		perFlowFile(httpMethod, "GET", "The method. POST, PUT and PATCH send the FlowFile's content."),
 		{
 			Name: httpURL, FormerNames: []string{"Remote URL"}, Required: true, Kind: hostabi.KindURL, Expressions: hostabi.ScopeFlowFile,
-			Description: "The http or https URL. Pass an attribute through urlEncode() unless it holds a part of a URL.",
+			Description: "The http or https URL.",
 		},
+		kit.Flag(urlEncoding, true, "Whether what an expression gives is percent-encoded, unless it starts the URL. Turn it off if an attribute holds a path or a query."),
 		kit.Flag(http2Disabled, false, "Whether to keep to HTTP/1.1 over TLS too.", "disable-http2"),
 		sslProperty(),
 		timeProperty(connectionTimeout, "5 sec", "The longest time to resolve the name, connect and set up TLS."),

@@ -122,7 +122,7 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		}
 	})
 	rig := start(t, invokeFlow("sensitiveProperties: [HTTP URL]", `HTTP URL: "`+url+`/${how}?key=hush-hush", Socket Read Timeout: 300 ms, X-Note: "${note}"`, ""))
-	for cause, attributes := range map[string][]string{"timeout": {"how", "stall"}, "broken": {"how", "cut"}, "invalid": {"note", "a\r\nEvil: 1"}} {
+	for cause, attributes := range map[string][]string{"timeout": {"how", "stall"}, "broken": {"how", "cut"}, "invalid": {"how", "cut", "note", "a\r\nEvil: 1"}} {
 		rig.Send("in", "reading", attributes...)
 		file := rig.Receive("Failure", 1)[0]
 		assert.Equal(t, "reading", file.Content)
@@ -133,9 +133,20 @@ func TestAFailureNamesItsCause(t *testing.T) {
 	assert.NotContains(t, rig.Logs(), "hush")
 }
 
+func TestAnAttributeStaysTextInTheURL(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RequestURI) })
+	rig := start(t, invokeFlow("", `HTTP URL: "${base}/users/${id}?q=${id}&r=${id:urlEncode()}"`, ""))
+	rig.Send("in", "", "base", url+"/v1", "id", "a/b&c=#")
+	assert.Equal(t, "/v1/users/a%2Fb%26c%3D%23?q=a%2Fb%26c%3D%23&r=a%2Fb%26c%3D%23", rig.Receive("Response", 1)[0].Content)
+	for _, id := range []string{"..", ""} {
+		rig.Send("in", "", "base", url, "id", id)
+		assert.Equal(t, "invalid", rig.Receive("Failure", 1)[0].Attributes["invokehttp.failure.cause"])
+	}
+}
+
 func TestAnAttributeCannotLeadTheRequestToAnotherHost(t *testing.T) {
 	other := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the other server was reached") })
-	rig := start(t, invokeFlow("", `HTTP URL: "`+serve(t, http.NotFound)+`${rest}"`, ""))
+	rig := start(t, invokeFlow("", `URL Value Encoding Enabled: false, HTTP URL: "`+serve(t, http.NotFound)+`${rest}"`, ""))
 	rig.Send("in", "", "rest", "@"+strings.TrimPrefix(other, "http://"))
 	assert.Equal(t, "denied", rig.Receive("Failure", 1)[0].Attributes["invokehttp.failure.cause"])
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Components lists InvokeHTTP and RestLookupService.
-func Components() []sdk.Component { return []sdk.Component{invokeHTTP()} }
+func Components() []sdk.Component { return []sdk.Component{invokeHTTP(), restLookup()} }
 
 const (
 	sslContextService = "SSL Context Service"

@@ -100,6 +100,7 @@ func errChanged(label string) error {
 
 func identity(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
 	directory, name := arguments.Text(), arguments.Text()
+	closedOnly := arguments.More() && arguments.Bool()
 	if err := arguments.Err(); err != nil {
 		return nil, err
 	}
@@ -112,7 +113,21 @@ func identity(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fie
 	if err != nil {
 		return nil, err
 	}
+	if closedOnly {
+		opened, _, err := file.OpenRegular(file.name)
+		if err != nil {
+			return nil, host.FileError(file.label, err)
+		}
+		defer opened.Close()
+		if hasWriter(opened) {
+			return nil, errOpenForWriting(file.label)
+		}
+	}
 	return answer.Text(current.identity()), nil
+}
+
+func errOpenForWriting(label string) error {
+	return host.Errorf(hostabi.Unavailable, "%q is still open for writing", label)
 }
 
 func remove(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {

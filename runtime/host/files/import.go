@@ -34,7 +34,7 @@ func importFile(call host.Call, arguments *hostabi.FieldReader, answer hostabi.F
 		return nil, errChanged(source.label)
 	}
 	if closedOnly && hasWriter(file) {
-		return nil, host.Errorf(hostabi.Unavailable, "%q is still open for writing", source.label)
+		return nil, errOpenForWriting(source.label)
 	}
 	err = call.Wait(func(ctx context.Context) error {
 		return copyContent(ctx, call.Writer(target), io.LimitReader(file, info.Size()))

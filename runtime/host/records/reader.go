@@ -65,7 +65,7 @@ func (b *batch) size() int { return b.arena.Size() + b.values*valueBytes }
 type reader struct {
 	session *session
 	service record.ReaderService
-	file    hostabi.Handle
+	source  source
 	stream  record.Reader
 	// users counts the guest's handle and the writers that inherit the schema.
 	users int
@@ -84,18 +84,26 @@ type reader struct {
 
 func (s *session) openReader(in arguments, out answer) (answer, error) {
 	property, file, unchecked := in.Text(), in.Handle(), in.Bool()
+	if err := in.Err(); err != nil {
+		return nil, err
+	}
+	return s.open(property, source{call: s.call, file: file}, record.ReadOptions{Unchecked: unchecked}, out)
+}
+
+// open answers with a reader, which then owns the source.
+func (s *session) open(property string, from source, options record.ReadOptions, out answer) (answer, error) {
 	service, err := serviceOf[record.ReaderService](s, property, "record reader")
-	if err = errors.Join(in.Err(), err); err != nil {
+	if err != nil {
 		return nil, err
 	} else if s.sources == mostReaders {
 		return nil, host.Errorf(hostabi.Limit, "a session can have %d record readers open at once", mostReaders)
 	}
-	stream, err := service.OpenReader(s.call, file, record.ReadOptions{Unchecked: unchecked})
+	stream, err := service.OpenReader(from.call, from.file, options)
 	if err != nil {
 		return nil, err
 	}
 	handle := s.newHandle()
-	s.readers[handle] = &reader{session: s, service: service, file: file, stream: stream, users: 1, batch: batches.Get().(*batch)}
+	s.readers[handle] = &reader{session: s, service: service, source: from, stream: stream, users: 1, batch: batches.Get().(*batch)}
 	s.sources++
 	return out.Int(handle), nil
 }
@@ -105,6 +113,7 @@ func (r *reader) release() {
 		return
 	}
 	r.stream.Close()
+	r.source.close()
 	r.session.sources--
 	if r.size() <= 2*batchBytes {
 		r.empty()

@@ -49,6 +49,8 @@ func Operations(syntax record.SchemaSyntax, services []host.Service) host.Operat
 	return host.Operations{
 		"records.service":      inSession((*session).defineService),
 		"records.reader":       inSession((*session).openReader),
+		"records.reader_bytes": inSession((*session).readBytes),
+		"records.reader_file":  inSession((*session).readFile),
 		"records.writer":       inSession((*session).openWriter),
 		"records.put":          inSession((*session).put),
 		"records.finish":       inSession((*session).finish),

@@ -23,7 +23,7 @@ func (r *reader) infer() (*record.Schema, error) {
 	if r.inferred != nil {
 		return r.inferred, nil
 	}
-	stream, err := r.service.OpenReader(r.session.call, r.file, record.ReadOptions{Unchecked: true})
+	stream, err := r.service.OpenReader(r.source.call, r.source.file, record.ReadOptions{Unchecked: true})
 	if err != nil {
 		return nil, err
 	}
