@@ -37,10 +37,14 @@ func EachRecordSet(handle func(Session, FlowFile) (relationship string, err erro
 }
 
 // FailRecords undoes the changes to an input, and sends it to "failure" with
-// the error in the log and in attributes. It also sets any keys and values given.
-func (s Session) FailRecords(file FlowFile, err error, attributes ...string) {
+// the error in the log and in attributes.
+func (s Session) FailRecords(file FlowFile, err error) {
 	file.Revert()
-	Written{Attributes: attributes}.Describe(file)
+	s.ExplainRecords(file, err)
+}
+
+// ExplainRecords is FailRecords without undoing the changes.
+func (s Session) ExplainRecords(file FlowFile, err error) {
 	s.Error("FlowFile " + file.Attribute("uuid") + " goes to failure: " + err.Error())
 	file.SetAttribute(RecordErrorMessage, err.Error())
 	file.RemoveAttribute(RecordErrorLine)
