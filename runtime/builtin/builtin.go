@@ -27,7 +27,9 @@ import (
 	"github.com/weirflow/weir/runtime/host/web"
 	"github.com/weirflow/weir/runtime/record/avro"
 	"github.com/weirflow/weir/runtime/record/csv"
+	"github.com/weirflow/weir/runtime/record/freeform"
 	"github.com/weirflow/weir/runtime/record/json"
+	"github.com/weirflow/weir/runtime/record/xml"
 	"github.com/weirflow/weir/runtime/sandbox"
 )
 
@@ -87,6 +89,8 @@ func Services() []host.Service {
 		json.Services(avro.Syntax),
 		csv.Services(avro.Syntax),
 		avro.Services(),
+		xml.Services(avro.Syntax),
+		[]host.Service{freeform.Writer()},
 		[]host.Service{certificates.Service()},
 	)
 }

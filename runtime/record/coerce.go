@@ -1,7 +1,6 @@
 package record
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -45,7 +44,7 @@ func (c Coercion) Record(r *Record, to *Schema) (*Record, error) {
 		}
 		var err error
 		if *v, err = c.Value(*v, declared.Schema); err != nil {
-			return nil, within(declared.Name, err)
+			return nil, Within(declared.Name, err)
 		}
 	}
 	return fitted, nil
@@ -62,11 +61,16 @@ func (e *FieldError) Error() string { return "field " + e.Path + ": " + e.Err.Er
 
 func (e *FieldError) Unwrap() error { return e.Err }
 
-func within(name string, err error) error {
-	if inner, ok := errors.AsType[*FieldError](err); ok {
-		return &FieldError{Path: "/" + name + inner.Path, Err: inner.Err}
+// Within adds a step to the path of a fault.
+func Within(name string, err error) error {
+	const longest = 500
+	inner, isNested := err.(*FieldError) //nolint:errorlint // Only the outermost error has the path so far.
+	if !isNested {
+		return &FieldError{Path: "/" + name, Err: err}
+	} else if len(inner.Path) > longest {
+		return inner
 	}
-	return &FieldError{Path: "/" + name, Err: err}
+	return &FieldError{Path: "/" + name + inner.Path, Err: inner.Err}
 }
 
 // Value converts v, which it leaves unchanged. Blank text is null for any type
@@ -171,9 +175,9 @@ func (c Coercion) nested(v Value, to *Schema) (Value, error) {
 	for i, entry := range v.nested.load() {
 		converted, err := c.Value(entry.value, to.Items)
 		if err != nil && to.Type == TypeArray {
-			return v, within(strconv.Itoa(i), err)
+			return v, Within(strconv.Itoa(i), err)
 		} else if err != nil {
-			return v, within(entry.name, err)
+			return v, Within(entry.name, err)
 		}
 		fitted.fields = append(fitted.fields, field{entry.name, converted})
 	}

@@ -106,6 +106,21 @@ func (f Formats) Recognize(v Value) Value {
 	return v
 }
 
+// Widen gives the kind of a column of untyped text that was of one kind so far,
+// or KindNull, and now has a value from [Guess]. KindDecimal stands for any number.
+func (f Formats) Widen(soFar Kind, guessed Value) Kind {
+	kind := guessed.kind
+	if kind == KindInt {
+		kind = KindDecimal
+	} else if kind == KindString && !f.IsZero() {
+		kind = f.Recognize(guessed).kind
+	}
+	if soFar != KindNull && soFar != kind {
+		return KindString
+	}
+	return kind
+}
+
 // Parse reads a time of one kind by its pattern. It remembers its spelling.
 func (f Formats) Parse(text string, kind Kind) (Value, bool) {
 	pattern := f.pattern(kind)

@@ -48,7 +48,13 @@ func NewOutput(call host.Call, file hostabi.Handle) *Output {
 
 // EndRecord counts a record, and flushes the buffer if it is full.
 func (o *Output) EndRecord() error {
-	if o.Count++; len(o.Buffer) < flushBytes {
+	o.Count++
+	return o.FlushIfFull()
+}
+
+// FlushIfFull flushes the buffer if it is full.
+func (o *Output) FlushIfFull() error {
+	if len(o.Buffer) < flushBytes {
 		return nil
 	}
 	return o.Flush()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/attributes"
+	"github.com/weirflow/weir/guests/standard/avro"
 	"github.com/weirflow/weir/guests/standard/files"
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
@@ -23,6 +24,7 @@ import (
 func init() {
 	sdk.ExportShareable(slices.Concat(
 		attributes.Components(),
+		avro.Components(),
 		files.Components(),
 		ftp.Components(),
 		generate.Components(),

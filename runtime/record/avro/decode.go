@@ -175,7 +175,7 @@ func (d *decoder) fields(s *record.Schema, depth int) (record.Value, error) {
 		d.spelt += len(field.Name)
 		v, err := d.value(field.Schema, depth)
 		if err != nil {
-			return v, within(field.Name, err)
+			return v, record.Within(field.Name, err)
 		}
 		fields.Append(field.Name, v)
 	}
@@ -216,7 +216,7 @@ func (d *decoder) collection(s *record.Schema, depth int) (record.Value, error) 
 			}
 			v, err := d.value(s.Items, depth)
 			if err != nil {
-				return v, within(stepName(s, key, entries.Len()), err)
+				return v, record.Within(stepName(s, key, entries.Len()), err)
 			}
 			entries.Append(key, v)
 		}

@@ -118,7 +118,7 @@ func (e *encoder) fields(r *record.Record, s *record.Schema) error {
 			v = field.Default
 		}
 		if err := e.value(v, field.Schema); err != nil {
-			return within(field.Name, err)
+			return record.Within(field.Name, err)
 		}
 	}
 	return nil
@@ -133,7 +133,7 @@ func (e *encoder) collection(entries *record.Record, s *record.Schema) error {
 			e.text(entries.Name(i))
 		}
 		if err := e.value(entries.At(i), s.Items); err != nil {
-			return within(stepName(s, entries.Name(i), i), err)
+			return record.Within(stepName(s, entries.Name(i), i), err)
 		}
 	}
 	e.long(0)

@@ -47,9 +47,9 @@ func checkStrictly(s *record.Schema, seen map[*record.Schema]bool) error {
 	for _, field := range s.Fields {
 		names = append(names, field.Name)
 		if field.HasDefault && field.Default.IsNull() && !field.Schema.Nullable() {
-			return within(field.Name, invalid("its default is null, which its type does not allow"))
+			return record.Within(field.Name, invalid("its default is null, which its type does not allow"))
 		} else if err := checkStrictly(field.Schema, seen); err != nil {
-			return within(field.Name, err)
+			return record.Within(field.Name, err)
 		}
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return name != legalName(name) }); i >= 0 {

@@ -228,7 +228,7 @@ func (p *parser) fields(schema *record.Schema, list *record.List) error {
 		seen[field.Name] = true
 		var err error
 		if field.Schema, err = p.parse(member(object, "type"), schema.Namespace); err != nil {
-			return within(field.Name, err)
+			return record.Within(field.Name, err)
 		}
 		field.Default, field.HasDefault = object.Get("default")
 		schema.Fields = append(schema.Fields, field)
@@ -259,16 +259,4 @@ func applyLogicalType(schema *record.Schema, object *record.Record) error {
 		}
 	}
 	return nil
-}
-
-// within adds a step to the path of a fault.
-func within(name string, err error) error {
-	const longest = 500
-	inner, isNested := err.(*record.FieldError) //nolint:errorlint // Only the outermost error has the path so far.
-	if !isNested {
-		return &record.FieldError{Path: "/" + name, Err: err}
-	} else if len(inner.Path) > longest {
-		return inner
-	}
-	return &record.FieldError{Path: "/" + name + inner.Path, Err: inner.Err}
 }

@@ -137,27 +137,12 @@ func (r *reader) survey() error {
 				continue
 			}
 			c := &r.columns[i]
-			if c.kind = ahead.kindOf(ahead.cells[i].text, c.kind); c.kind == record.KindString {
+			if c.kind = r.service.access.Formats.Widen(c.kind, ahead.guess(ahead.cells[i].text)); c.kind == record.KindString {
 				open = slices.Delete(open, at, at+1)
 			}
 		}
 	}
 	return nil
-}
-
-// kindOf gives the kind of a column that has text, and was of one kind so far.
-func (r *reader) kindOf(text string, soFar record.Kind) record.Kind {
-	kind := r.guess(text).Kind()
-	if kind == record.KindInt {
-		kind = record.KindDecimal
-	}
-	if formats := r.service.access.Formats; !formats.IsZero() && kind == record.KindString {
-		kind = formats.Recognize(record.String(text)).Kind()
-	}
-	if soFar != record.KindNull && soFar != kind {
-		return record.KindString
-	}
-	return kind
 }
 
 func (r *reader) guess(text string) record.Value {

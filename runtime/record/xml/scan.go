@@ -1,0 +1,255 @@
+package xml
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/record"
+)
+
+const (
+	defaultContentField = "value"
+	instanceNamespace   = "http://www.w3.org/2001/XMLSchema-instance"
+	space               = " \t\r\n"
+)
+
+// layout says which parts of a document become records and fields.
+type layout struct {
+	isArray, keepsAttributes bool
+	prefix, contentField     string
+}
+
+// meter bounds what encoding/xml gathers, since it holds a whole token.
+type meter struct {
+	from io.Reader
+	call host.Call
+	// bytes counts since the record began, and signs the equals signs since the
+	// token did, as each may be an attribute.
+	bytes, signs int
+}
+
+func (m *meter) Read(into []byte) (int, error) {
+	if m.call.Checkpoint(); m.bytes > record.MaxBytes {
+		return 0, record.ErrTooLarge
+	} else if m.signs > record.MaxValues {
+		return 0, record.ErrTooMany
+	}
+	n, err := m.from.Read(into)
+	m.bytes, m.signs = m.bytes+n, m.signs+bytes.Count(into[:n], []byte{'='})
+	return n, err
+}
+
+// scanner gives elements as records whose values are text or null. A name that
+// is repeated gives an array.
+type scanner struct {
+	layout
+	decoder *xml.Decoder
+	meter   meter
+	arena   record.Arena
+	// text is a stack of the open elements' texts.
+	text         []byte
+	line, values int
+	inRoot       bool
+	// isDecoded is true once the character set is settled.
+	isDecoded bool
+}
+
+func newScanner(call host.Call, content *io.SectionReader, l layout) *scanner {
+	text := record.Decode(content, nil)
+	s := &scanner{layout: l, meter: meter{from: text, call: call}, isDecoded: text != io.Reader(content)}
+	s.decoder = xml.NewDecoder(&s.meter)
+	s.decoder.CharsetReader = s.decode
+	return s
+}
+
+// decode follows the declaration, unless a byte order mark came before it. One
+// that could be read without such a mark is not in UTF-16, whatever it says.
+func (s *scanner) decode(name string, rest io.Reader) (io.Reader, error) {
+	if s.isDecoded || strings.HasPrefix(strings.ToUpper(name), "UTF-16") {
+		return rest, nil
+	}
+	charset, known := flow.FindCharset(name)
+	if s.isDecoded = true; !known {
+		return nil, errors.New("it is not a known character set")
+	}
+	return charset.NewDecoder().Reader(rest), nil
+}
+
+func (s *scanner) position() int {
+	line, _ := s.decoder.InputPos()
+	return line
+}
+
+func (s *scanner) token() (xml.Token, error) {
+	s.meter.signs = 0
+	token, err := s.decoder.Token()
+	if err == nil || err == io.EOF {
+		return token, err
+	} else if errors.Is(err, record.ErrTooLarge) || errors.Is(err, record.ErrTooMany) {
+		return nil, s.pastLimit(err)
+	}
+	message := strings.TrimPrefix(err.Error(), "xml: ")
+	if fault, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		message = fault.Msg
+	}
+	const longest = 200
+	switch message = strings.ToValidUTF8(message[:min(len(message), longest)], "?"); {
+	case strings.HasPrefix(message, "invalid character entity"):
+		message += "; write & as &amp;, since declared entities are never expanded"
+	case message == "invalid UTF-8":
+		message += `; declare the encoding, as in <?xml version="1.0" encoding="windows-1252"?>`
+	}
+	return nil, record.Malformed(s.position(), "the XML is malformed: %s", message)
+}
+
+func (s *scanner) pastLimit(err error) error {
+	if !s.isArray {
+		err = fmt.Errorf("%w; if the root holds many records, see the property %q", err, recordsAsArray)
+	}
+	return record.AtLine(s.line, err)
+}
+
+// next gives a record, which is stale after the next call, or io.EOF.
+func (s *scanner) next() (*record.Record, error) {
+	for {
+		s.line, s.meter.bytes, s.values, s.text = s.position(), 0, 0, s.text[:0]
+		token, err := s.token()
+		switch token := token.(type) {
+		case nil:
+			return nil, err
+		case xml.EndElement:
+			s.inRoot = false
+		case xml.CharData:
+			if text := strings.TrimLeft(record.View(token), space); text != "" {
+				return nil, record.Malformed(s.position()-strings.Count(text, "\n"), "the text %s is outside any record", record.Quote(strings.TrimRight(text, space)))
+			}
+		case xml.StartElement:
+			if s.isArray && !s.inRoot {
+				s.inRoot = true
+				continue
+			}
+			s.arena.Reset()
+			v, err := s.element(token, 1)
+			return s.asRecord(v), err
+		}
+	}
+}
+
+// asRecord makes an element that has only text one with the content field.
+func (s *scanner) asRecord(v record.Value) *record.Record {
+	if v.Record() != nil {
+		return v.Record()
+	}
+	fields := s.arena.Record()
+	if !v.IsNull() {
+		fields.Append(s.contentField, v)
+	}
+	return fields
+}
+
+func (s *scanner) element(start xml.StartElement, depth int) (record.Value, error) {
+	if s.values += 1 + len(start.Attr); s.values > record.MaxValues {
+		return record.Null(), s.pastLimit(record.ErrTooMany)
+	} else if depth > record.MaxDepth {
+		return record.Null(), record.AtLine(s.position(), record.ErrTooDeep)
+	}
+	fields, textStart := members{arena: &s.arena}, len(s.text)
+	for _, attribute := range start.Attr {
+		if s.keepsAttributes && isData(attribute.Name) {
+			fields.add(s.prefix+attribute.Name.Local, textValue(attribute.Value))
+		}
+	}
+	for {
+		token, err := s.token()
+		switch token := token.(type) {
+		case nil:
+			return record.Null(), err
+		case xml.CharData:
+			if !isIndentation(token) {
+				s.text = append(s.text, token...)
+			}
+		case xml.StartElement:
+			child, err := s.element(token, depth+1)
+			if err != nil {
+				return child, err
+			}
+			fields.add(token.Name.Local, child)
+		case xml.EndElement:
+			text := s.arena.Keep(record.View(s.text[textStart:]))
+			if s.text = s.text[:textStart]; fields.record == nil {
+				return textValue(text), nil
+			} else if strings.Trim(text, space) != "" {
+				fields.add(s.contentField, record.String(text))
+			}
+			return record.Nested(fields.record), nil
+		}
+	}
+}
+
+// isData is false of the attributes that declare a namespace or mark a null.
+func isData(name xml.Name) bool {
+	return name.Space != "xmlns" && name != xml.Name{Local: "xmlns"} && name != xml.Name{Space: instanceNamespace, Local: "nil"}
+}
+
+func isIndentation(text []byte) bool {
+	return len(bytes.TrimLeft(text, space)) == 0 && bytes.IndexByte(text, '\n') >= 0
+}
+
+func textValue(text string) record.Value {
+	if text == "" {
+		return record.Null()
+	}
+	return record.String(text)
+}
+
+// members gathers the fields of one element.
+type members struct {
+	arena  *record.Arena
+	record *record.Record
+	// index has each field's place, once there are too many to search.
+	index map[string]int
+}
+
+func (m *members) find(name string) int {
+	const searched = 32
+	if m.record.Len() < searched {
+		return m.record.Index(name)
+	} else if m.index == nil {
+		m.index = map[string]int{}
+	}
+	for i := len(m.index); i < m.record.Len(); i++ {
+		m.index[m.record.Name(i)] = i
+	}
+	if i, found := m.index[name]; found {
+		return i
+	}
+	return -1
+}
+
+func (m *members) add(name string, v record.Value) {
+	if m.record == nil {
+		m.record = m.arena.Record()
+	}
+	if i := m.find(name); i < 0 {
+		m.record.Append(name, v)
+	} else {
+		repeated := asArray(m.record.At(i), m.arena)
+		repeated.List().Append(v)
+		m.record.SetAt(i, repeated)
+	}
+}
+
+func asArray(v record.Value, arena *record.Arena) record.Value {
+	if v.List() != nil {
+		return v
+	}
+	list := arena.List()
+	list.Append(v)
+	return record.Array(list)
+}
