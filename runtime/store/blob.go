@@ -18,6 +18,9 @@ const (
 	tableChunks  = 1024
 	// tableFootprint stands for the buffers and the file of an open table.
 	tableFootprint = 4 << 20
+	// mostBuffered is how many blobs of a transaction may hold a batch or a table
+	// at once. Any more send each chunk through the log, which takes no memory.
+	mostBuffered = 8
 )
 
 // blobInfo is what is known of a blob. Until a flush records references to it,
@@ -33,6 +36,9 @@ func garbageKey(blob uint64) key { return newKey(spaceGarbage).number(blob) }
 // newBlob is a blob that is being written.
 type newBlob struct {
 	blobInfo
+	txn *Txn
+	// isDirect marks one of those beyond mostBuffered.
+	isDirect bool
 	// early gathers the first chunks, until it is known how large the blob is.
 	early     *pebble.Batch
 	table     *sstable.Writer
@@ -43,7 +49,12 @@ func (b *newBlob) put(index int64, chunk []byte) error {
 	s := b.tenant.store
 	s.space.wrote(int64(len(chunk)))
 	if index == 0 {
-		b.early = s.db.NewBatch()
+		if err := b.begin(); err != nil {
+			return err
+		}
+	}
+	if b.isDirect {
+		return s.db.Set(chunkKey(b.id, index), chunk, pebble.NoSync)
 	}
 	if index < loggedChunks {
 		return b.early.Set(chunkKey(b.id, index), chunk, nil)
@@ -59,6 +70,16 @@ func (b *newBlob) put(index int64, chunk []byte) error {
 	if (index+1)%tableChunks == 0 {
 		return b.closeTable()
 	}
+	return nil
+}
+
+func (b *newBlob) begin() error {
+	db := b.tenant.store.db
+	if b.isDirect = b.txn.bufferedBlobs == mostBuffered; b.isDirect {
+		return db.Set(garbageKey(b.id), nil, pebble.NoSync)
+	}
+	b.txn.bufferedBlobs++
+	b.early = db.NewBatch()
 	return nil
 }
 
@@ -92,7 +113,10 @@ func (b *newBlob) openTable(firstChunk int64) error {
 
 // finish makes the blob readable.
 func (b *newBlob) finish() error {
-	if b.early == nil {
+	if b.isDirect {
+		return nil
+	}
+	if b.txn.bufferedBlobs--; b.early == nil {
 		return b.closeTable()
 	}
 	defer b.dropEarly()
@@ -109,7 +133,9 @@ func (b *newBlob) dropEarly() {
 
 // footprint is the memory that the blob takes while it is written.
 func (b *newBlob) footprint() int {
-	if b.early != nil {
+	if b.isDirect {
+		return 0
+	} else if b.early != nil {
 		return b.early.Len()
 	}
 	return tableFootprint

@@ -62,6 +62,30 @@ func TestLargeContentSurvivesAPowerCutAndIsReclaimed(t *testing.T) {
 	f.eventually("the blob is deleted", func() bool { return f.countKeys(spaceChunk) == 0 })
 }
 
+func TestManyContentsWrittenAtOnceTakeLittleMemory(t *testing.T) {
+	f, piece := newFixture(t, Options{}), noise(1, chunkSize-1)
+	txn, writers := f.txn(), make([]Writer, mostBuffered+2)
+	for i := range writers {
+		writers[i].Reset(txn)
+	}
+	for range loggedChunks + 2 {
+		for i := range writers {
+			_, err := writers[i].Write(piece)
+			require.NoError(t, err)
+		}
+	}
+	last := &writers[len(writers)-1]
+	require.LessOrEqual(t, last.Footprint(), chunkSize)
+	content, err := last.Finish()
+	require.NoError(t, err)
+	require.True(t, bytes.Equal(bytes.Repeat(piece, loggedChunks+2), f.read(&content)))
+
+	f.put("q", []byte("brings the log to disk"))
+	f.Sync()
+	f.powerCut(nil)
+	f.eventually("the uncommitted blobs are deleted", func() bool { return f.countKeys(spaceChunk) == 0 })
+}
+
 func TestDamageIsReportedForTheContentThatHasIt(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.put("q", noise(1, 100<<10), noise(2, 100<<10), []byte("inline content"), []byte("sound"))

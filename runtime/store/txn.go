@@ -31,6 +31,8 @@ type Txn struct {
 	state      map[string][]byte
 	stateBytes int
 	events     eventLog
+	// bufferedBlobs counts the unfinished blobs that hold a batch or a table.
+	bufferedBlobs int
 
 	nextID, idsLeft, idBlock uint64
 }
@@ -164,7 +166,7 @@ func (t *Txn) Remove(claim Claim, content *Content) {
 }
 
 func (t *Txn) newBlob() *newBlob {
-	blob := &newBlob{blobInfo: blobInfo{id: t.store.ids.take(1), tenant: t.tenant}}
+	blob := &newBlob{blobInfo: blobInfo{id: t.store.ids.take(1), tenant: t.tenant}, txn: t}
 	t.blobs = append(t.blobs, blob)
 	return blob
 }
@@ -237,7 +239,7 @@ func (t *Txn) abandonBlobs() {
 }
 
 func (t *Txn) reset() {
-	t.order, t.parts, t.idsLeft, t.idBlock = 0, 0, 0, 0
+	t.order, t.parts, t.idsLeft, t.idBlock, t.bufferedBlobs = 0, 0, 0, 0, 0
 	t.finished, t.removed, t.blobs = recycle(t.finished), recycle(t.removed), recycle(t.blobs)
 	t.spilled, t.state, t.stateBytes, t.references = nil, nil, 0, references{}
 	t.events.reset()
