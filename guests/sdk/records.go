@@ -185,6 +185,14 @@ func (r RecordReader) Schema() (string, error) {
 	return fields.Text(), err
 }
 
+// Survey reads the records after the batch and counts them. Sets have the same
+// fingerprint if they have the same schema or, where that would be inferred,
+// the same field names. It is good until Weir restarts.
+func (r RecordReader) Survey() (count, fingerprint int64, err error) {
+	fields, err := Call("records.survey", r.arguments())
+	return fields.Int(), fields.Int(), err
+}
+
 // Declare replaces the schema that Check uses and writers inherit. With a
 // property that names a schema registry, schema is a name; with "", Avro's text.
 func (r RecordReader) Declare(registryProperty, schema string) error {

@@ -1,6 +1,10 @@
 package sdk
 
-import "github.com/weirflow/weir/hostabi"
+import (
+	"slices"
+
+	"github.com/weirflow/weir/hostabi"
+)
 
 // FieldKind is what a field of a record holds.
 type FieldKind int64
@@ -45,12 +49,16 @@ func CheckRecordPath(path string) error {
 // Select appends what a RecordPath selects in the batch, record by record.
 func (r RecordReader) Select(into []Field, path string) ([]Field, error) {
 	fields, err := callAndKeep("records.select", r.arguments().Text(path))
-	for previous := (Field{Record: -1}); fields.More(); {
-		field := Field{Record: int(fields.Int()), Kind: FieldKind(fields.Int()), Name: constant(fields.Bytes()), Text: constant(fields.Bytes())}
-		if field.Record == previous.Record {
-			field.Place = previous.Place + 1
+	for previous, place := -1, 0; fields.More(); place++ {
+		record := int(fields.Int())
+		if record != previous {
+			previous, place = record, 0
 		}
-		into, previous = append(into, field), field
+		// Filling it in place spares copies, which are slow in the sandbox.
+		into = slices.Grow(into, 1)[:len(into)+1]
+		field := &into[len(into)-1]
+		field.Record, field.Place, field.Kind = record, place, FieldKind(fields.Int())
+		field.Name, field.Text = constant(fields.Bytes()), constant(fields.Bytes())
 	}
 	return into, err
 }

@@ -173,6 +173,9 @@ func (a *Arena) Record() *Record {
 		return &Record{}
 	} else if a.used == len(a.records) {
 		a.records = append(a.records, &Record{arena: a})
+		if a.used == 0 { // a reader of one small record would spend its time growing this
+			a.records[0].fields = make([]field, 0, 8)
+		}
 	}
 	r := a.records[a.used]
 	a.used++

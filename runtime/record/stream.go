@@ -39,6 +39,14 @@ type ReaderService interface {
 	OpenReader(call host.Call, file hostabi.Handle, options ReadOptions) (Reader, error)
 }
 
+// TextService is also implemented by a ReaderService whose content carries no schema.
+type TextService interface {
+	// Access has the service's properties for schemas and times.
+	Access() *Access
+	// IsTyped is false of a format such as CSV, in which every value is text.
+	IsTyped() bool
+}
+
 // ReadOptions changes how records are read.
 type ReadOptions struct {
 	// Unchecked gives records as the content has them, where they would be

@@ -70,6 +70,8 @@ type bins struct {
 	// serial makes names unique, so that a group's next bin does not inherit
 	// the age of its last.
 	serial int64
+	// spoiled is set once the session must be rolled back. It is what to do then.
+	spoiled func()
 }
 
 func loadBins(s sdk.Session) *bins {
@@ -108,12 +110,13 @@ func (b *bin) add(next entry, size int64) {
 // cannot keep very many open at once.
 type contents struct {
 	bin
-	s sdk.Session
+	s    sdk.Session
+	from *bins
 }
 
 // close empties a bin. Every entry must be taken before it is added to again.
 func (b *bins) close(open *bin) *contents {
-	closed := &contents{*open, b.s}
+	closed := &contents{*open, b.s, b}
 	*open = bin{group: open.group, fresh: open.fresh[:0]}
 	return closed
 }
@@ -140,15 +143,20 @@ func (c *contents) all(first sdk.FlowFile) (files []sdk.FlowFile) {
 	return files
 }
 
+// each takes the entries that are left.
+func (c *contents) each(use func(sdk.Session, sdk.FlowFile)) {
+	for file := c.next(); file != 0; file = c.next() {
+		use(c.s, file)
+	}
+}
+
 // fail sends the given entries and all that are left to failure.
 func (c *contents) fail(problem string, taken ...sdk.FlowFile) {
 	c.s.Error("a bin of " + number(c.count) + " goes to failure: " + problem)
 	for _, file := range taken {
 		file.Transfer(sdk.Failure)
 	}
-	for file := c.next(); file != 0; file = c.next() {
-		file.Transfer(sdk.Failure)
-	}
+	c.each(func(_ sdk.Session, file sdk.FlowFile) { file.Transfer(sdk.Failure) })
 }
 
 // tidy forgets the empty bins, and moves those that began anew to the end.

@@ -11,7 +11,7 @@ import (
 // format writes entries into a bundle.
 type format struct {
 	// write passes each entry to done once it is written, starting with first.
-	// If it fails, it has passed none and has sent them all to failure.
+	// If it fails, it sees to it that they all go to failure.
 	write func(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool
 	// extension and mimeType are empty for a format that adds nothing of its own.
 	extension, mimeType string

@@ -85,6 +85,12 @@ func (m *merger) trigger(s sdk.Session) error {
 	for ; len(b.open) > m.maxBins; b.open = b.open[1:] {
 		m.evict(b, b.open[0], reasonBinsFull)
 	}
+	if b.spoiled != nil {
+		s.Rollback(false)
+		b.spoiled()
+		s.WakeAfter(0)
+		return nil
+	}
 	b.hold()
 
 	switch {

@@ -3,6 +3,7 @@ package merge
 import (
 	"errors"
 	"math"
+	"strconv"
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/internal/kit"
@@ -19,8 +20,10 @@ type packer struct {
 	// attribute is the latest name of the correlation attribute.
 	attribute string
 	// survey is set if the counts are of records. It gives those of a FlowFile,
-	// and a key that only FlowFiles of the same schema share.
-	survey func(sdk.Session, sdk.FlowFile) (records int64, schema string, err error)
+	// and a fingerprint that only FlowFiles of the same kind share.
+	survey func(sdk.Session, sdk.FlowFile) (records, fingerprint int64, err error)
+	// key is a buffer for a fingerprint and a group.
+	key []byte
 }
 
 // bounds names the properties that say when a bin is full.
@@ -52,10 +55,10 @@ func (p *packer) place(b *bins, file sdk.FlowFile) error {
 			signal = p.insertion
 		}
 	}
-	records, schema := int64(0), ""
+	var records, fingerprint int64
 	if p.survey != nil {
 		var err error
-		if records, schema, err = p.survey(b.s, file); err != nil {
+		if records, fingerprint, err = p.survey(b.s, file); err != nil {
 			return err
 		}
 	}
@@ -63,8 +66,9 @@ func (p *packer) place(b *bins, file sdk.FlowFile) error {
 	if err != nil {
 		return err
 	}
-	if schema != "" {
-		group = append([]byte(schema), group...)
+	if p.survey != nil {
+		p.key = append(append(strconv.AppendUint(p.key[:0], uint64(fingerprint), 32), ' '), group...)
+		group = p.key
 	}
 	open, size := b.of(group), file.Size()
 	switch {
@@ -79,7 +83,7 @@ func (p *packer) place(b *bins, file sdk.FlowFile) error {
 	switch {
 	case signal == lastInBin || signal == isolated:
 		p.evict(b, open, reasonSignal)
-	case p.counted(open) >= p.maxCount:
+	case p.counted(open) >= p.maxCount && (p.survey == nil || open.bytes >= p.minBytes):
 		p.evict(b, open, reasonMaxEntries)
 	case open.bytes >= p.maxBytes:
 		p.evict(b, open, reasonMaxBytes)

@@ -1,9 +1,7 @@
 package merge
 
 import (
-	"hash/fnv"
 	"slices"
-	"strconv"
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/internal/kit"
@@ -18,7 +16,7 @@ func mergeRecord() sdk.Processor {
 	packing := kit.When(mergeStrategy, binPacking)
 	return sdk.Processor{Start: startRecords, Validate: recordBounds.validate, Descriptor: sdk.Descriptor{
 		Type: "MergeRecord", FormerTypes: kit.NiFiClass("MergeRecord"),
-		Summary: "Joins sets of records that have the same schema, or puts the pieces of a split back together.",
+		Summary: "Joins sets of records of the same kind, or puts the pieces of a split back together.",
 		Serial:  true,
 		Properties: kit.RecordProperties(
 			asInMergeContent(mergeStrategy, "merge-strategy"),
@@ -33,7 +31,7 @@ func mergeRecord() sdk.Processor {
 			},
 			sdk.Property{
 				Name: recordBounds.maxCount, FormerNames: []string{"max-records"}, When: packing, Kind: hostabi.KindPositive, Default: "1000",
-				Expressions: hostabi.ScopeEnvironment, Description: "A bin that reaches this is closed. It may pass it, since an input is never divided.",
+				Expressions: hostabi.ScopeEnvironment, Description: "A bin that reaches this and the Minimum Bin Size is closed. An input is never divided.",
 			},
 			sdk.Property{
 				Name: recordBounds.minBytes, FormerNames: []string{"min-bin-size"}, When: packing, Kind: hostabi.KindSize, Default: "0 B",
@@ -78,36 +76,64 @@ func startRecords(c sdk.Context) (sdk.Trigger, error) {
 
 // survey reads an input to its end, so that a malformed one fails by itself
 // rather than with its bin.
-func survey(s sdk.Session, file sdk.FlowFile) (records int64, schemaKey string, err error) {
+func survey(s sdk.Session, file sdk.FlowFile) (records, fingerprint int64, err error) {
 	defer s.CloseRecords()
 	from, err := file.ReadRecords(kit.RecordReader)
 	if err != nil {
-		return 0, "", err
+		return 0, 0, err
 	}
-	if records, err = from.CopyAll(sdk.RecordWriter{}); err != nil {
-		return 0, "", err
-	}
-	schema, err := from.Schema()
-	digest := fnv.New64a()
-	_, _ = digest.Write([]byte(schema))
-	return records, strconv.FormatUint(digest.Sum64(), 36) + " ", err
+	return from.Survey()
 }
 
+// fault is why a bin could not be written.
+type fault struct {
+	// culprit is the UUID of the entry at fault.
+	culprit string
+	err     error
+}
+
+func (f fault) send(s sdk.Session, file sdk.FlowFile) {
+	if file.Attribute("uuid") == f.culprit {
+		s.FailRecords(file, f.err)
+	} else {
+		s.FailRecords(file, kit.About("it was to be merged with FlowFile "+f.culprit, f.err))
+	}
+}
+
+// writeRecords keeps the entries open until all are written, so that they can
+// fail together. A bin that is too large for that is failed by a rollback.
 func writeRecords(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
-	files := rest.all(first)
+	s, name, isLarge := rest.s, rest.name, rest.count > batchSize
 	// The writer's properties see the first entry's attributes, as the bundle has none yet.
-	draft := first.Child()
+	draft, files := first.Child(), []sdk.FlowFile{}
 	defer draft.Remove()
-	written, culprit, err := copyRecords(draft, files)
-	rest.s.CloseRecords()
-	if err != nil {
-		others := kit.About("it was to be merged with FlowFile "+culprit.Attribute("uuid"), err)
+	var (
+		to      sdk.RecordWriter
+		written sdk.Written
+		err     error
+	)
+	for file := first; file != 0; file = rest.next() {
+		if isLarge && len(files) > 0 {
+			done(files[0])
+			files = files[:0]
+		}
+		files = append(files, file)
+		if err = copyRecords(file, draft, &to); err != nil {
+			break
+		}
+	}
+	if err == nil {
+		written, err = to.End()
+	}
+	if s.CloseRecords(); err != nil {
+		problem := fault{files[len(files)-1].Attribute("uuid"), err}
 		for _, file := range files {
-			if file == culprit {
-				rest.s.FailRecords(file, err)
-			} else {
-				rest.s.FailRecords(file, others)
-			}
+			problem.send(s, file)
+		}
+		if isLarge {
+			rest.from.spoiled = func() { (&contents{bin: bin{name: name}, s: s}).each(problem.send) }
+		} else {
+			rest.each(problem.send)
 		}
 		return false
 	}
@@ -117,25 +143,22 @@ func writeRecords(bundle, first sdk.FlowFile, rest *contents, done func(sdk.Flow
 		done(file)
 	}
 	written.Describe(bundle)
-	rest.s.Count("Records Merged", written.Records)
+	s.Count("Records Merged", written.Records)
 	return true
 }
 
-func copyRecords(into sdk.FlowFile, files []sdk.FlowFile) (written sdk.Written, culprit sdk.FlowFile, err error) {
-	var to sdk.RecordWriter
-	for _, file := range files {
-		from, err := file.ReadRecords(kit.RecordReader)
-		if err == nil && to.File == 0 {
-			to, err = into.WriteRecords(kit.RecordWriter, from)
-		}
-		if err == nil {
-			_, err = from.CopyAll(to)
-		}
-		if err != nil {
-			return written, file, err
-		}
-		from.Close()
+// copyRecords opens the writer if this is the first entry.
+func copyRecords(file, into sdk.FlowFile, to *sdk.RecordWriter) error {
+	from, err := file.ReadRecords(kit.RecordReader)
+	if err != nil {
+		return err
 	}
-	written, err = to.End()
-	return written, files[0], err
+	defer from.Close()
+	if to.File == 0 {
+		if *to, err = into.WriteRecords(kit.RecordWriter, from); err != nil {
+			return err
+		}
+	}
+	_, err = from.CopyAll(*to)
+	return err
 }

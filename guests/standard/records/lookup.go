@@ -35,7 +35,7 @@ func startLookup(c sdk.Context) (sdk.Trigger, error) {
 	return sdk.EachRecordSet(e.enrich), nil
 }
 
-func (e *enricher) enrich(_ sdk.Session, file sdk.FlowFile) (string, error) {
+func (e *enricher) enrich(s sdk.Session, file sdk.FlowFile) (string, error) {
 	paths, err := pathsOf(file, rootPath, resultPath)
 	if err != nil {
 		return "", err
@@ -65,11 +65,16 @@ func (e *enricher) enrich(_ sdk.Session, file sdk.FlowFile) (string, error) {
 	if err = finishAll(err, found, others); err != nil {
 		return "", err
 	}
-	if e.routes {
-		found.transfer(matched)
-		others.transfer(unmatched)
+	send := func(o *output, relationship string) {
+		if o.transfer(relationship); o.records > 0 {
+			s.Count(processedCount, o.records)
+			s.Count("Records Routed to "+relationship, o.records)
+		}
+	}
+	if send(others, unmatched); e.routes {
+		send(found, matched)
 	} else {
-		found.transfer(sdk.Success)
+		send(found, sdk.Success)
 	}
 	file.Remove()
 	return "", nil

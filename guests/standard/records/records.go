@@ -21,6 +21,8 @@ type output struct {
 	sdk.RecordWriter
 	property string
 	options  sdk.WriteOption
+	// records counts those of a finished output.
+	records int64
 }
 
 func (o *output) open(parent sdk.FlowFile, like sdk.RecordReader) (_ sdk.RecordWriter, err error) {
@@ -35,7 +37,9 @@ func (o *output) open(parent sdk.FlowFile, like sdk.RecordReader) (_ sdk.RecordW
 func finishAll(err error, outputs ...*output) error {
 	for _, o := range outputs {
 		if err == nil && o.File != 0 {
-			_, err = o.Finish()
+			var written sdk.Written
+			written, err = o.Finish()
+			o.records = written.Records
 		}
 	}
 	for _, o := range outputs {

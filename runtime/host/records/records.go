@@ -62,6 +62,7 @@ func Operations(syntax record.SchemaSyntax, services []host.Service) host.Operat
 		"records.fields":       onReader((*reader).asFields),
 		"records.where":        onReader((*reader).where),
 		"records.schema":       onReader((*reader).schemaText),
+		"records.survey":       onReader((*reader).survey),
 		"records.declare":      onReader((*reader).declare),
 		"records.check":        onReader((*reader).check),
 		"records.parse_schema": shared.checkSchema,
@@ -97,6 +98,10 @@ type session struct {
 	// parsed is the latest schema that the guest spelt out.
 	parsed     *record.Schema
 	parsedText string
+	// hashed is the latest schema that a survey met.
+	hashed *record.Schema
+	hash   uint64
+	names  nameSet
 }
 
 func newSession(call host.Call, shared *library) *session {

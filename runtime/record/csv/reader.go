@@ -47,6 +47,12 @@ func (s *readerService) OpenReader(call host.Call, file hostabi.Handle, options 
 	return r, nil
 }
 
+// Access implements record.TextService.
+func (s *readerService) Access() *record.Access { return s.access }
+
+// IsTyped implements record.TextService.
+func (*readerService) IsTyped() bool { return false }
+
 func (s *readerService) newInput(call host.Call, file hostabi.Handle) *record.Input {
 	return record.NewInput(call, record.Decode(call.Content(file), s.charset))
 }

@@ -115,6 +115,12 @@ func (s *readerService) OpenReader(call host.Call, file hostabi.Handle, options 
 	return r, nil
 }
 
+// Access implements record.TextService.
+func (s *readerService) Access() *record.Access { return s.access }
+
+// IsTyped implements record.TextService.
+func (*readerService) IsTyped() bool { return true }
+
 // findRecord gives the schema of the records in the shallowest field of a name.
 func findRecord(whole *record.Schema, name string) *record.Schema {
 	seen := map[*record.Schema]bool{}
