@@ -104,7 +104,7 @@ func (r *reader) survey(_ arguments, out answer) (answer, error) {
 // statedSchema is nil where the schema would be found from the records.
 func (r *reader) statedSchema() (*record.Schema, error) {
 	if text, ok := r.service.(record.TextService); ok && r.declared == nil {
-		return text.Access().Declared(r.session.call, r.file)
+		return text.Access().Declared(r.source.call, r.source.file)
 	}
 	return r.schema()
 }
