@@ -19,6 +19,7 @@ import (
 	"github.com/weirflow/weir/runtime/host/certificates"
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
+	"github.com/weirflow/weir/runtime/host/query"
 	"github.com/weirflow/weir/runtime/host/random"
 	"github.com/weirflow/weir/runtime/host/records"
 	"github.com/weirflow/weir/runtime/host/regex"
@@ -71,6 +72,7 @@ func Operations(outside Outside) host.Operations {
 		archive.Operations(outside.Clock),
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
+		query.Operations(outside.Clock),
 		random.Operations(),
 		records.Operations(avro.Syntax, Services()),
 		regex.Operations(),

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/guests/standard/logging"
 	"github.com/weirflow/weir/guests/standard/lookup"
 	"github.com/weirflow/weir/guests/standard/merge"
+	"github.com/weirflow/weir/guests/standard/query"
 	"github.com/weirflow/weir/guests/standard/records"
 	"github.com/weirflow/weir/guests/standard/routing"
 	"github.com/weirflow/weir/guests/standard/split"
@@ -31,6 +32,7 @@ func init() {
 		logging.Components(),
 		lookup.Components(),
 		merge.Components(),
+		query.Components(),
 		records.Components(),
 		routing.Components(),
 		split.Components(),

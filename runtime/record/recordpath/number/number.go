@@ -172,6 +172,43 @@ func (o Operator) Apply(a, b record.Value) (record.Value, error) {
 	return o.exactly(a, b)
 }
 
+// ApplyDecimal is Apply, except that short fractions count by their digits: 0.1 + 0.2 gives 0.3.
+// They are scaled to whole numbers, on which doubles are exact.
+func (o Operator) ApplyDecimal(a, b record.Value) (record.Value, error) {
+	if a.Kind() == record.KindInt && b.Kind() == record.KindInt || IsLong(a) || IsLong(b) {
+		return o.Apply(a, b)
+	}
+	x, scaleX := scaled(a.Float())
+	y, scaleY := scaled(b.Float())
+	scale := scaleX * scaleY
+	if o != '*' && scale != 0 {
+		scale = max(scaleX, scaleY)
+		x, y = x*(scale/scaleX), y*(scale/scaleY)
+	}
+	result := o.onDoubles(x, y)
+	switch {
+	case scale == 0 || y == 0 || max(math.Abs(x), math.Abs(y), math.Abs(result)) >= shortLimit:
+		return o.Apply(a, b)
+	case o == '/':
+		return record.Float(result), nil
+	}
+	return record.Float(result / scale), nil
+}
+
+// shortLimit bounds the whole numbers whose digits a double keeps wherever the point is.
+const shortLimit = 1e15
+
+// scaled gives a number as a whole one over a power of ten, which is 0 if there is none.
+func scaled(f float64) (whole, scale float64) {
+	const mostScale = 1e11 // the product of two is still exact
+	for scale = 1; scale <= mostScale; scale *= 10 {
+		if whole = math.Round(f * scale); whole/scale == f {
+			return whole, scale
+		}
+	}
+	return 0, 0
+}
+
 // Wrapping computes as Java does with longs. The divisor must not be zero.
 func (o Operator) Wrapping(x, y int64) int64 {
 	if o == '%' {

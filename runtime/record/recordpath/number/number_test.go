@@ -59,3 +59,18 @@ func TestRoundGoesByTheDigits(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "-1.01", rounded.Text())
 }
+
+func TestShortDecimalsAreExact(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for range 5000 {
+		a := of(t, fmt.Sprintf("%d.%02d", rng.IntN(20_000)-10_000, rng.IntN(100)))
+		b := of(t, fmt.Sprintf("%d.%d", 1+rng.IntN(1000), rng.IntN(10_000)))
+		for _, operator := range []Operator("+-*%") {
+			got, err := operator.ApplyDecimal(a, b)
+			require.NoError(t, err)
+			want, err := operator.exactly(a, b)
+			require.NoError(t, err)
+			require.Zero(t, Compare(want, got), "%s %c %s gave %s", a.Text(), operator, b.Text(), got.Text())
+		}
+	}
+}

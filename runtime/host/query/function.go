@@ -1,0 +1,243 @@
+package query
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/weirflow/weir/runtime/host/query/internal/dialect"
+	"github.com/weirflow/weir/runtime/record"
+	"github.com/weirflow/weir/runtime/record/recordpath/number"
+)
+
+// body computes a function's value.
+type body = func(e *engine, arguments []record.Value) (record.Value, error)
+
+type function struct {
+	// Signature is set if queries may call the function by its name, which is then in capitals.
+	// The others are what the translation writes for operators and special forms.
+	dialect.Signature
+	body body
+	// seesNull is set unless any null argument makes the result null.
+	seesNull bool
+}
+
+func named(least, most int, compute body) function {
+	return function{Signature: dialect.Signature{Least: least, Most: most}, body: compute}
+}
+
+var functions = sync.OnceValue(func() map[string]function {
+	all := map[string]function{}
+	for _, family := range []map[string]function{
+		comparisonFunctions(), numberFunctions(), textFunctions(), timeFunctions(), nestedFunctions(),
+	} {
+		maps.Copy(all, family)
+	}
+	return all
+})
+
+var signatures = sync.OnceValue(func() map[string]dialect.Signature {
+	all := map[string]dialect.Signature{}
+	for name, f := range functions() {
+		if f.Most > 0 {
+			all[name] = f.Signature
+		}
+	}
+	return all
+})
+
+func (e *engine) register() error {
+	const anyCount, flags = -1, sqlite3.DETERMINISTIC | sqlite3.INNOCUOUS
+	errs := []error{
+		e.connection.CreateWindowFunction(dialect.Prefix+"sum", 1, flags, func() sqlite3.AggregateFunction {
+			return &sum{engine: e, total: record.Int(0)}
+		}),
+		e.connection.CreateFunction(dialect.Prefix+"order", 1, flags, e.orderKey),
+		e.connection.CreateFunction(dialect.Prefix+"ranked", 1, flags, e.ranked),
+		e.connection.CreateFunction(dialect.Prefix+"unranked", 1, flags, e.unranked),
+	}
+	for name, f := range functions() {
+		errs = append(errs, e.connection.CreateFunction(dialect.Prefix+name, anyCount, flags, e.adapt(name, f)))
+	}
+	return errors.Join(errs...)
+}
+
+func (e *engine) adapt(name string, f function) sqlite3.ScalarFunction {
+	return func(result sqlite3.Context, given ...sqlite3.Value) {
+		e.arguments = e.arguments[:0]
+		for _, argument := range given {
+			e.arguments = append(e.arguments, e.argument(argument))
+		}
+		if !f.seesNull && slices.ContainsFunc(e.arguments, record.Value.IsNull) {
+			return
+		}
+		v, err := f.body(e, e.arguments)
+		if err != nil && f.Most > 0 {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
+		switch {
+		case err != nil:
+			result.ResultError(e.fail(e.located(err)))
+		case f.Condition && !v.IsNull():
+			result.ResultBool(v.Bool())
+		default:
+			e.give(result, v)
+		}
+	}
+}
+
+// argument counts the work that is about to be done on a value.
+func (e *engine) argument(given sqlite3.Value) record.Value {
+	v := valueOf(given, nil)
+	switch kind := v.Kind(); {
+	case kind == record.KindString:
+		e.spend(len(v.Text()))
+	case kind == record.KindDecimal:
+		e.spend(checkpointWork / 16)
+	case kind > record.KindString:
+		e.spend(len(given.RawBlob()))
+	}
+	return v
+}
+
+func numberFunctions() map[string]function {
+	all := map[string]function{
+		"add": arithmetic('+'), "subtract": arithmetic('-'), "multiply": arithmetic('*'), "divide": arithmetic('/'),
+		"MOD":    named(2, 2, arithmetic('%').body),
+		"number": {body: ofNumber(func(n record.Value) (record.Value, error) { return n, nil })},
+		"double": {body: ofNumber(func(n record.Value) (record.Value, error) { return record.Float(n.Float()), nil })},
+		"ROUND":  named(1, 2, round(false)), "TRUNCATE": named(1, 2, round(true)),
+		"FLOOR": named(1, 1, towards(-1)), "CEIL": named(1, 1, towards(1)), "CEILING": named(1, 1, towards(1)),
+		"ABS": named(1, 1, ofNumber(func(n record.Value) (record.Value, error) {
+			if number.Compare(n, record.Int(0)) < 0 {
+				return number.Operator('-').Apply(record.Int(0), n)
+			}
+			return n, nil
+		})),
+		"cast_integer": {body: ofNumber(func(n record.Value) (record.Value, error) {
+			whole, err := number.Whole(n)
+			return record.Int(whole), err
+		})},
+		"cast_decimal": {body: castDecimal},
+	}
+	all["cast_double"] = all["double"]
+	return all
+}
+
+// isBlank tells an empty cell, which is null wherever text is not wanted.
+func isBlank(v record.Value) bool {
+	return v.Kind() == record.KindString && strings.TrimSpace(v.Text()) == ""
+}
+
+// needNumber gives null for blank text.
+func needNumber(v record.Value) (record.Value, error) {
+	if v.IsNull() || isBlank(v) {
+		return record.Null(), nil
+	}
+	return number.Need(v)
+}
+
+func ofNumber(compute func(record.Value) (record.Value, error)) body {
+	return func(_ *engine, arguments []record.Value) (record.Value, error) {
+		n, err := needNumber(arguments[0])
+		if err != nil || n.IsNull() {
+			return n, err
+		}
+		return compute(n)
+	}
+}
+
+func arithmetic(operator number.Operator) function {
+	return function{body: func(_ *engine, arguments []record.Value) (record.Value, error) {
+		a, errA := needNumber(arguments[0])
+		b, errB := needNumber(arguments[1])
+		if err := cmp.Or(errA, errB); err != nil || a.IsNull() || b.IsNull() {
+			return record.Null(), err
+		}
+		return operator.ApplyDecimal(a, b)
+	}}
+}
+
+// wholeArgument gives otherwise if there is no such argument.
+func wholeArgument(arguments []record.Value, index int, otherwise int64) (int64, error) {
+	if index >= len(arguments) {
+		return otherwise, nil
+	}
+	return number.Whole(arguments[index])
+}
+
+func round(cut bool) body {
+	return func(e *engine, arguments []record.Value) (record.Value, error) {
+		places, err := wholeArgument(arguments, 1, 0)
+		if err != nil {
+			return record.Null(), err
+		}
+		e.spend(stepWork)
+		return ofNumber(func(n record.Value) (record.Value, error) {
+			if n.Kind() == record.KindInt && places >= 0 {
+				return n, nil
+			}
+			return number.Round(n, places, cut)
+		})(e, arguments)
+	}
+}
+
+func towards(direction int) body {
+	return ofNumber(func(n record.Value) (record.Value, error) {
+		whole, err := number.Round(n, 0, true)
+		if err != nil || number.Compare(n, whole) != direction {
+			return whole, err
+		}
+		return number.Operator('+').Apply(whole, record.Int(int64(direction)))
+	})
+}
+
+// castDecimal takes the value, and perhaps a precision and a scale.
+func castDecimal(e *engine, arguments []record.Value) (record.Value, error) {
+	return ofNumber(func(n record.Value) (_ record.Value, err error) {
+		if len(arguments) > 1 {
+			scale, _ := wholeArgument(arguments, 2, 0)
+			return number.Round(n, scale, false)
+		}
+		if n.Kind() == record.KindInt { // so that dividing keeps the fraction
+			n, _ = record.Number(n.Text() + ".0")
+		}
+		return n, nil
+	})(e, arguments)
+}
+
+// sum replaces the engine's, which would round long numbers and fail on large totals.
+type sum struct {
+	engine *engine
+	total  record.Value
+	count  int64
+}
+
+func (s *sum) Step(result sqlite3.Context, given ...sqlite3.Value) { s.add(result, given[0], '+', 1) }
+func (s *sum) Inverse(result sqlite3.Context, given ...sqlite3.Value) {
+	s.add(result, given[0], '-', -1)
+}
+
+func (s *sum) add(result sqlite3.Context, given sqlite3.Value, operator number.Operator, count int64) {
+	n, err := needNumber(s.engine.argument(given))
+	if err == nil && !n.IsNull() {
+		s.count += count
+		s.total, err = operator.ApplyDecimal(s.total, n)
+	}
+	if err != nil {
+		result.ResultError(s.engine.fail(fmt.Errorf("SUM: %w", err)))
+	}
+}
+
+func (s *sum) Value(result sqlite3.Context) {
+	// The engine also asks when it drops a query that was stopped.
+	if s.count > 0 && s.engine.job != nil {
+		s.engine.give(result, s.total)
+	}
+}
