@@ -123,5 +123,6 @@ func addRuntimeFlags(flags *pflag.FlagSet, settings *workspace.Settings) {
 	flags.Var(size(&limits.AttributeBytes, units.FormatSize(int64(defaults.AttributeBytes))), "max-attribute-size", "limit on all attributes of one FlowFile")
 	flags.Var(number(&limits.SessionFlowFiles, strconv.Itoa(defaults.SessionFlowFiles)), "max-session-flowfiles", "limit on the FlowFiles made in one session")
 	flags.Var(size(&limits.SessionBytes, units.FormatSize(int64(defaults.SessionBytes))), "max-session-size", "limit on the memory for what one session has not yet sent on")
+	flags.Var(size(&limits.LogBytes, units.FormatSize(int64(defaults.LogBytes))), "max-log-rate", "limit on what a tenant's modules log in a second, on average")
 	flags.Var(duration(&limits.Provenance, defaults.Provenance.String()), "max-provenance-age", "how long provenance is kept")
 }

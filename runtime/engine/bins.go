@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/sandbox"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -24,6 +25,8 @@ type bins struct {
 	// opened has the bins that the session has taken from.
 	opened []*bin
 	count  int
+	// charged is the memory that the tenant is charged for them.
+	charged int64
 	// lastName spares an allocation while one bin is being filled.
 	lastName string
 }
@@ -144,7 +147,17 @@ func (b *bins) release(s *session) {
 			held.claim.Release()
 		}
 	}
+	s.account.Overdraw(-b.charged)
 	*b = bins{}
+}
+
+// charge follows each session, which had reserved room for what it held.
+func (b *bins) charge(account *sandbox.Account) {
+	const binBytes = 128 + 2*binTextBytes
+	if bytes := int64(b.count)*claimBytes + int64(len(b.byName))*binBytes; bytes != b.charged {
+		account.Overdraw(bytes - b.charged)
+		b.charged = bytes
+	}
 }
 
 func (b *bins) account(s *session, in *bin, held heldFile, change int64) {

@@ -56,6 +56,7 @@ func (f *Flow) build(plan *flow.Plan, catalog *Catalog) *graph {
 		}
 		return nil
 	}
+	g.account, g.uploads = catalog.env.account, catalog.adoptUploads()
 	g.addGroups(old)
 	for _, spec := range plan.Services {
 		s := cmp.Or(old.serviceByID[spec.ID], &service{id: spec.ID, journal: journal{clock: f.clock}})

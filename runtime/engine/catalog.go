@@ -37,10 +37,23 @@ func (env *environment) NewCatalog(resolve ModuleResolver) *Catalog {
 
 // Close releases the modules. A deployed flow keeps those that it uses.
 func (c *Catalog) Close() {
-	for _, module := range c.modules {
+	for ref, module := range c.modules {
+		if ref != scriptsKey {
+			c.env.account.Disown(module)
+		}
 		module.Release()
 	}
 	clear(c.modules)
+}
+
+// adoptUploads keeps the code of the uploaded modules charged past Close.
+func (c *Catalog) adoptUploads() (uploads []*sandbox.Module) {
+	for ref, module := range c.modules {
+		if ref != scriptsKey && c.env.account.Adopt(module) == nil {
+			uploads = append(uploads, module)
+		}
+	}
+	return uploads
 }
 
 // Types implements [flow.Catalog].
@@ -61,6 +74,10 @@ func (c *Catalog) Types(ref string) ([]flow.Type, error) {
 		}
 		module, err := c.resolve(ref)
 		if err != nil {
+			return nil, err
+		}
+		if err := c.env.account.Adopt(module); err != nil {
+			module.Release()
 			return nil, err
 		}
 		c.modules[ref] = module

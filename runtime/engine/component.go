@@ -2,7 +2,9 @@ package engine
 
 import (
 	"io"
+	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/flow"
@@ -28,12 +30,14 @@ type component struct {
 
 	mu        sync.Mutex
 	resources map[any]io.Closer
+	// kept is the memory that host services keep for it.
+	kept atomic.Int64
 }
 
 func newComponent(env *environment, plan *flow.Component, module *sandbox.Module, journal *journal) *component {
 	c := &component{
 		environment: env, plan: plan, journal: journal, wake: func() {},
-		access:     host.Access{Policy: *env.policy.Load(), Grants: plan.Grants},
+		access:     host.Access{Policy: *env.policy.Load(), Grants: plan.Grants, Disk: env.files},
 		properties: make(map[string]*flow.Property, len(plan.Properties)),
 		services:   map[string]*enabledService{}, resources: map[any]io.Closer{},
 	}
@@ -52,6 +56,20 @@ func newComponent(env *environment, plan *flow.Component, module *sandbox.Module
 func (c *component) Access() *host.Access { return &c.access }
 
 func (c *component) Wake() { c.wake() }
+
+// Keep allows a tenant's components an eighth of its quota between them, since
+// nothing takes this memory back when a call needs room.
+func (c *component) Keep(bytes int64) bool {
+	total := c.environment.kept.Add(bytes)
+	if bytes > 0 && (total > c.account.Portion(8, math.MaxInt64) || c.account.Reserve(bytes) != nil) {
+		c.environment.kept.Add(-bytes)
+		return false
+	}
+	if c.kept.Add(bytes); bytes < 0 {
+		c.account.Overdraw(bytes)
+	}
+	return true
+}
 
 func (c *component) Resource(key any, open func() (io.Closer, error)) (io.Closer, error) {
 	c.mu.Lock()
@@ -96,4 +114,5 @@ func (c *component) close() {
 			c.journal.logf(hostabi.LevelWarn, "while stopping: %v", err)
 		}
 	}
+	c.Keep(-c.kept.Load())
 }

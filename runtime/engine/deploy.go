@@ -66,7 +66,7 @@ func (f *Flow) changeTo(next *graph, options DeployOptions) error {
 		return err
 	}
 	nodes, services := old.touchedBy(next)
-	f.halt(nodes, services, stopGrace)
+	f.halt(nodes, services, editGrace)
 
 	f.edits.Lock()
 	defer f.edits.Unlock()

@@ -51,6 +51,8 @@ type Limits struct {
 	Wait time.Duration
 	// Provenance is how long events are kept.
 	Provenance time.Duration
+	// LogBytes is how much a tenant's guests may log in a second, on average.
+	LogBytes int
 }
 
 // DefaultLimits returns the limits that apply unless the operator changes them.
@@ -65,6 +67,7 @@ func (l Limits) withDefaults() Limits {
 		Quarantined:      cmp.Or(l.Quarantined, 10_000),
 		Wait:             cmp.Or(l.Wait, time.Minute),
 		Provenance:       cmp.Or(l.Provenance, 24*time.Hour),
+		LogBytes:         cmp.Or(l.LogBytes, 128<<10),
 	}
 }
 

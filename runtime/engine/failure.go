@@ -27,6 +27,10 @@ func (t *task) fail(err error) {
 		s.rollback(nil)
 		return
 	case errors.Is(err, store.ErrFull), errors.Is(err, sandbox.ErrMemoryQuota):
+		if taken := len(s.work.taken); taken > 1 && n.snapshot().refusals > 0 {
+			// There may never be room for the whole batch.
+			n.update(func(timing *timing) { timing.isolate = max(timing.isolate, taken) })
+		}
 		s.rollback(nil)
 		n.holdAfterRefusal(err)
 		return

@@ -12,9 +12,10 @@ import (
 	"github.com/weirflow/weir/runtime/store"
 )
 
-// A stop lets running triggers go on for this long before it rolls them back.
+// Running triggers go on for this long before they are rolled back.
 const (
-	stopGrace     = 500 * time.Millisecond
+	stopGrace     = 40 * time.Millisecond
+	editGrace     = 500 * time.Millisecond
 	shutdownGrace = 3 * time.Second
 )
 

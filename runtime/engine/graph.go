@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/sandbox"
 )
 
 // graph is one revision of a flow. It never changes, but its nodes, connections
@@ -31,6 +32,9 @@ type graph struct {
 	links    []*link
 	settings []*serviceSettings
 	members  map[*group]*members
+	// uploads has the modules whose code account is charged for.
+	uploads []*sandbox.Module
+	account *sandbox.Account
 }
 
 type rootPort struct {
@@ -43,11 +47,11 @@ func (f *Flow) install(g *graph) {
 	secrets := newRedactor(g.plan.Secrets)
 	for i, n := range g.nodes {
 		n.wiring.Store(g.wirings[i])
-		n.journal.configure(f.logger, &g.wirings[i].plan.Component, secrets)
+		n.journal.configure(f, &g.wirings[i].plan.Component, secrets)
 	}
 	for i, s := range g.services {
 		s.settings.Store(g.settings[i])
-		s.journal.configure(f.logger, g.settings[i].plan, secrets)
+		s.journal.configure(f, g.settings[i].plan, secrets)
 	}
 	for i, c := range g.connections {
 		c.link.Store(g.links[i])
@@ -67,6 +71,9 @@ func (g *graph) retire() {
 }
 
 func (g *graph) releaseModules() {
+	for _, module := range g.uploads {
+		g.account.Disown(module)
+	}
 	for _, w := range g.wirings {
 		if w.module != nil {
 			w.module.Release()

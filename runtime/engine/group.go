@@ -188,6 +188,9 @@ func (t *task) forward() {
 			f.editAttributes().Set(key, value)
 		}
 		s.dispose(f, &t.routes[0])
+		if s.trigger.taken%64 == 0 && !t.gated() { // no turn is given under the group's lock
+			s.runner.Pace()
+		}
 	}
 	s.Commit()
 }

@@ -62,6 +62,7 @@ func (f *Flow) Send(ctx context.Context, port, idempotencyKey string, fill func(
 	if err != nil {
 		return Receipt{}, err
 	}
+	f.tenant.account.CPU().Expect()
 	in, _ := w.intakes.Get().(*Intake)
 	if in == nil {
 		in = &Intake{flow: f, port: n, wiring: w, txn: f.tenant.disk.NewTxn(f.name, n.id)}
@@ -112,7 +113,7 @@ func (in *Intake) admit() error {
 	if full := firstFull(in.wiring.outputs); full != nil {
 		return errorf(ErrBackPressure, "connection %q is full", full.name())
 	}
-	return in.flow.tenant.disk.Admit()
+	return in.flow.tenant.outside.admit()
 }
 
 func (in *Intake) commit(idempotencyKey string) error {

@@ -32,15 +32,16 @@ type journal struct {
 
 	mu            sync.Mutex
 	logger        *slog.Logger
+	budget        *logBudget // for the engine's own messages
 	bulletinLevel hostabi.Level
 	secrets       *strings.Replacer
 	bulletins     []Bulletin
 }
 
-func (j *journal) configure(logger *slog.Logger, plan *flow.Component, secrets *strings.Replacer) {
+func (j *journal) configure(f *Flow, plan *flow.Component, secrets *strings.Replacer) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.logger, j.bulletinLevel, j.secrets = logger.With("component", plan.Path), plan.BulletinLevel, secrets
+	j.logger, j.budget, j.bulletinLevel, j.secrets = f.logger.With("component", plan.Path), f.tenant.logs.engine, plan.BulletinLevel, secrets
 }
 
 // newRedactor also hides secrets as a URL spells them. It returns nil if there is nothing to hide.
@@ -78,10 +79,14 @@ func shorten(text string, limit int) string {
 }
 
 func (j *journal) logf(level hostabi.Level, format string, values ...any) {
-	j.log(level, fmt.Sprintf(format, values...))
+	j.mu.Lock()
+	budget := j.budget
+	j.mu.Unlock()
+	j.write(budget, level, fmt.Sprintf(format, values...))
 }
 
-func (j *journal) log(level hostabi.Level, message string) {
+// write always leaves a bulletin, but logs only within the budget.
+func (j *journal) write(budget *logBudget, level hostabi.Level, message string) {
 	level = min(max(level, hostabi.LevelTrace), hostabi.LevelError)
 	message = j.clean(message, messageBytes)
 	j.mu.Lock()
@@ -92,7 +97,17 @@ func (j *journal) log(level hostabi.Level, message string) {
 	}
 	j.mu.Unlock()
 	const slogStep = slog.LevelWarn - slog.LevelInfo
-	logger.Log(context.Background(), slog.Level(level-hostabi.LevelInfo)*slogStep, message)
+	ctx, severity := context.Background(), slog.Level(level-hostabi.LevelInfo)*slogStep
+	if !logger.Enabled(ctx, severity) {
+		return
+	}
+	allowed, omitted := budget.spend(j.clock.Now(), len(message))
+	if omitted > 0 {
+		logger.Warn("the tenant logs more than its limit, so messages are left out", "omitted", omitted)
+	}
+	if allowed {
+		logger.Log(ctx, severity, message)
+	}
 }
 
 func (j *journal) recent() []Bulletin {

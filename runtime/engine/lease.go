@@ -71,6 +71,7 @@ func (f *Flow) Lease(ctx context.Context, port string, options LeaseOptions) (*L
 		if err != nil {
 			return nil, err
 		}
+		f.tenant.account.CPU().Expect()
 		now := f.clock.Now()
 		in := n.survey(w, now, false)
 		lease, err := f.tryLease(port, options)

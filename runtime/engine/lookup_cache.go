@@ -23,6 +23,7 @@ const (
 
 // lookupCache remembers a service's results while it is enabled.
 type lookupCache struct {
+	service  *component
 	lifetime time.Duration
 
 	mu      sync.Mutex
@@ -50,8 +51,11 @@ func newLookupCache(service *component) *lookupCache {
 	if size <= 0 {
 		return nil
 	}
-	c := &lookupCache{lifetime: lifetime}
-	c.entries, _ = simplelru.NewLRU(int(min(size, math.MaxInt32)), func(key string, result cachedResult) { c.bytes -= result.weight(key) })
+	c := &lookupCache{service: service, lifetime: lifetime}
+	c.entries, _ = simplelru.NewLRU(int(min(size, math.MaxInt32)), func(key string, result cachedResult) {
+		c.bytes -= result.weight(key)
+		service.Keep(-int64(result.weight(key)))
+	})
 	return c
 }
 
@@ -129,6 +133,11 @@ func (c *lookupCache) keep(key string, result cachedResult) {
 		return
 	}
 	c.entries.Remove(key)
+	for !c.service.Keep(int64(result.weight(key))) {
+		if _, _, evicted := c.entries.RemoveOldest(); !evicted {
+			return
+		}
+	}
 	c.entries.Add(key, result)
 	for c.bytes += result.weight(key); c.bytes > lookupCacheBytes; {
 		c.entries.RemoveOldest()

@@ -130,8 +130,16 @@ func (sc *scope) State(key string) (string, bool) {
 	return view(value), found
 }
 
-func (sc *scope) Now() time.Time  { return sc.session.config.Clock.Now() }
-func (sc *scope) Checkpoint()     { sc.session.Checkpoint() }
-func (sc *scope) Operator() bool  { return sc.operator }
-func (sc *scope) Thread() string  { return sc.session.plan.Path }
-func (sc *scope) Sequence() int64 { return sc.session.sequence.Add(1) - 1 }
+func (sc *scope) Now() time.Time     { return sc.session.config.Clock.Now() }
+func (sc *scope) Checkpoint()        { sc.session.Checkpoint() }
+func (sc *scope) Detach(work func()) { sc.session.Detach(work) }
+func (sc *scope) Operator() bool     { return sc.operator }
+func (sc *scope) Thread() string     { return sc.session.plan.Path }
+func (sc *scope) Sequence() int64    { return sc.session.sequence.Add(1) - 1 }
+
+// Use counts only in a guest's call, since nothing else can be ended by a panic.
+func (sc *scope) Use(bytes int) {
+	if sc.session.inCall {
+		sc.session.use(bytes)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/fair"
 	"github.com/weirflow/weir/runtime/sandbox"
 	"github.com/weirflow/weir/runtime/store"
 )
@@ -18,10 +19,13 @@ import (
 // guard, turns that back into a result.
 type session struct {
 	*component
-	limits          *Limits
-	caller          *sandbox.Caller
-	ctx             context.Context
-	inCall, blocked bool
+	limits *Limits
+	caller *sandbox.Caller
+	runner *fair.Runner
+	// reserved is what the session holds of the tenant's memory.
+	reserved int
+	ctx      context.Context
+	inCall   bool
 	// answer is what Result gives, and reply what the guest last passed to Reply.
 	answer, reply []byte
 	scratch       []byte
@@ -77,6 +81,8 @@ type uncommitted struct {
 	dated int
 	// memory is the size of the open FlowFiles and of changes to state.
 	memory int
+	// buffers is the part of memory that stands for large answers.
+	buffers int
 	// growth estimates how much more the queues will hold, apart from blobs.
 	growth    int
 	in, out   Traffic
@@ -139,6 +145,9 @@ func (c *component) newSession() *session {
 	s.scope.session = s
 	if c.guest != nil {
 		s.caller = c.guest.NewCaller(s)
+		s.runner = s.caller.Runner()
+	} else {
+		s.runner = c.account.CPU().NewRunner()
 	}
 	return s
 }
@@ -156,6 +165,10 @@ func (s *session) call(ctx context.Context, export string) error {
 		s.work = uncommitted{}
 	}
 	s.answer, s.scratch = shrink(s.answer), shrink(s.scratch)
+	if s.task == nil {
+		s.work.memory, s.work.buffers = 0, 0
+		s.releaseMemory()
+	}
 	if start, failed := err.(*sandbox.StartError); failed && start.Err == nil { //nolint:errorlint // a wrapped one is a service's
 		return &sandbox.StartError{Err: s.replyError()}
 	}
@@ -172,33 +185,10 @@ func (s *session) replyError() error {
 	return guestError(shorten(string(s.reply), bulletinBytes))
 }
 
-// shrink empties a buffer, and lets go of one that a rare large answer grew.
-func shrink(buffer []byte) []byte {
-	if cap(buffer) > 256<<10 {
-		return nil
-	}
-	return buffer[:0]
-}
-
 // needTrigger guards what only a trigger may do.
 func (s *session) needTrigger() {
 	if s.task == nil {
 		panic(ruleError("FlowFiles, bins and state can be used only in a trigger"))
-	}
-}
-
-// use counts memory against the session's limit.
-func (s *session) use(bytes int) {
-	if s.work.memory += bytes; bytes <= 0 {
-		return
-	}
-	used := s.work.memory
-	if s.txn != nil {
-		used += s.txn.EventBytes()
-	}
-	if used > s.limits.SessionBytes {
-		panic(broken("the session passed its limit of %d MiB for FlowFiles and state that it has not sent on; transfer each FlowFile when it is done, and commit more often",
-			s.limits.SessionBytes>>20))
 	}
 }
 

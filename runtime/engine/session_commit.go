@@ -19,9 +19,9 @@ func (s *session) Commit() {
 		must(s.task.flow.tenant.disk.AdmitGrowth(slight))
 	}
 	for _, finish := range s.work.finishes {
-		must(finish())
+		s.runner.Block(func() { must(finish()) })
 	}
-	s.txn.Commit()
+	s.runner.Stall(s.txn.Commit) // it waits when the disk is behind
 	s.task.bins.commit(s)
 	for i := range s.work.taken {
 		input := &s.work.taken[i]
@@ -156,4 +156,6 @@ func (s *session) reset() {
 		taken = nil
 	}
 	s.work = uncommitted{taken: taken[:0]}
+	s.releaseMemory()
+	s.task.bins.charge(s.account)
 }

@@ -34,6 +34,7 @@ func (s *session) respond(answer []byte, err error, into []byte) int32 {
 		return s.refuse(code, err.Error())
 	}
 	s.scratch = answer
+	s.weighBuffer(len(answer))
 	return s.give(view(answer), into)
 }
 
@@ -44,10 +45,20 @@ func (s *session) Result(into []byte) int32 {
 	return int32(len(s.answer))
 }
 
-func (s *session) Reply(data []byte) { s.reply = append(s.reply[:0], data...) }
+func (s *session) Reply(data []byte) {
+	if s.task != nil { // a trigger replies only with the message of a failure
+		data = data[:min(len(data), bulletinBytes+1)]
+	}
+	s.weighBuffer(len(data))
+	s.reply = append(s.reply[:0], data...)
+}
 
 func (s *session) Log(level hostabi.Level, message []byte) {
-	s.journal.log(level, string(message[:min(len(message), 2*messageBytes)]))
+	budget := s.logs.guests
+	if s.access.Policy.Operator && s.plan.Type.BuiltIn {
+		budget = nil
+	}
+	s.journal.write(budget, level, string(message[:min(len(message), 2*messageBytes)]))
 }
 
 func (s *session) Property(name []byte, handle hostabi.Handle, into []byte) int32 {
@@ -98,23 +109,30 @@ func (s *session) Wait(work func(context.Context) error) (err error) {
 		s.waitTimer = outer
 		cancel(nil)
 	}()
-	s.block(func() { err = work(ctx) })
+	s.runner.Block(func() { err = work(ctx) })
+	s.afterWait()
 	if err != nil && errors.Is(context.Cause(ctx), tooLong) {
 		return tooLong
 	}
 	return err
 }
 
-// block runs work without charging its time. A stop that cuts the work short
-// ends the call, so that the guest does not take it for a failure outside.
+// Detach implements [host.Call].
+func (s *session) Detach(work func()) {
+	s.runner.Detach(s.ctx, work)
+	s.afterWait()
+	s.Checkpoint()
+}
+
+// block runs work that only waits, without charging its time.
 func (s *session) block(work func()) {
-	if s.inCall && !s.blocked {
-		s.blocked = true
-		defer func() { s.blocked = false }()
-		s.caller.Wait(work)
-	} else {
-		work()
-	}
+	s.runner.Pause(work)
+	s.afterWait()
+}
+
+// afterWait ends the call if a stop cut the wait short, so that the guest does
+// not take that for a failure outside.
+func (s *session) afterWait() {
 	s.work.dated = 0
 	s.checkStopped()
 }
@@ -128,6 +146,7 @@ func (s *session) checkStopped() {
 // noteTransfer is called as a host service moves content.
 func (s *session) noteTransfer() {
 	if s.waitTimer != nil {
+		s.runner.Pace()
 		s.waitTimer.Reset(s.limits.Wait)
 		s.checkStopped()
 	} else {

@@ -165,12 +165,17 @@ func (t *task) attempt() (ready readiness, err error) {
 	defer t.flow.noteActivity()
 	defer t.node.active.Add(-1)
 	defer t.flow.activity.Add(1)
+	t.session.runner.Start(t.run.ctx)
+	defer t.session.runner.Stop()
+	if t.stopping() {
+		return readiness{state: StateStopped}, nil
+	}
 	t.yieldsSeen = t.node.yields.Load()
 	if ready = t.node.readiness(t.wiring, t.flow.clock.Now(), t.nextRun); ready.state != StateWorking {
 		return ready, nil
 	}
 	if t.source && !ready.restricted {
-		if err := t.flow.tenant.disk.Admit(); err != nil {
+		if err := t.flow.tenant.outside.admit(); err != nil {
 			t.node.holdAfterRefusal(err)
 			return ready, err
 		}

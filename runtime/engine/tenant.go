@@ -16,21 +16,31 @@ import (
 // TenantConfig holds a tenant's quotas, where 0 is none, and what it may reach.
 type TenantConfig struct {
 	MemoryBytes, DiskBytes int64
-	Policy                 host.Policy
+	// CPUWeight is its part of a busy machine beside other tenants'; 0 is 1.
+	CPUWeight int
+	Policy    host.Policy
 }
 
 // Usage is what a tenant uses.
 type Usage struct {
 	MemoryBytes, DiskBytes int64
-	CPU                    time.Duration
+	// Memory divides MemoryBytes.
+	Memory sandbox.MemoryUse
+	// DocumentBytes and FileBytes are the parts of DiskBytes that its modules and
+	// flows take, and the files in its home.
+	DocumentBytes, FileBytes int64
+	// CPU and MemoryByteSeconds are sums since the tenant was opened.
+	CPU               time.Duration
+	MemoryByteSeconds float64
 }
 
 // Tenant has flows, and an account of what they use.
 type Tenant struct {
 	*environment
-	engine *Engine
-	name   string
-	disk   *store.Tenant
+	engine  *Engine
+	name    string
+	disk    *store.Tenant
+	outside outside
 
 	// changes is held while a flow is deployed or deleted.
 	changes sync.Mutex
@@ -46,10 +56,15 @@ type environment struct {
 	account  *sandbox.Account
 	policy   atomic.Pointer[host.Policy]
 	sequence atomic.Int64
+	// files is nil without a tenant.
+	files host.Disk
+	logs  logBudgets
+	// kept is the memory that host services keep for all of its components.
+	kept atomic.Int64
 }
 
 func newEnvironment(config *Config, policy host.Policy) *environment {
-	env := &environment{config: config, account: config.Sandbox.NewAccount(0)}
+	env := &environment{config: config, account: config.Sandbox.NewAccount(0), logs: newLogBudgets(config.Limits.LogBytes)}
 	env.policy.Store(&policy)
 	return env
 }
@@ -61,7 +76,14 @@ func (e *Engine) Tenant(name string, config TenantConfig) (*Tenant, error) {
 		return nil, err
 	}
 	t.account.SetMemoryLimit(config.MemoryBytes)
+	t.account.CPU().SetWeight(config.CPUWeight)
 	t.disk.SetLimits(config.DiskBytes, e.config.Limits.Provenance)
+	t.outside.change(func() {
+		if t.outside.quota = config.DiskBytes; !config.Policy.Operator {
+			t.outside.home = config.Policy.Home
+		}
+	})
+	t.outside.measure()
 	// Running components may hold files and connections that are no longer granted.
 	if old := t.policy.Swap(&config.Policy); !reflect.DeepEqual(*old, config.Policy) {
 		for _, f := range t.allFlows() {
@@ -85,17 +107,25 @@ func (e *Engine) openTenant(name string, policy host.Policy) (*Tenant, error) {
 		return nil, err
 	}
 	t := &Tenant{environment: newEnvironment(e.config, policy), engine: e, name: name, disk: disk, flows: map[string]*Flow{}}
+	t.outside.disk, t.files = disk, &t.outside
 	e.tenants[name] = t
 	return t, nil
 }
 
-// Usage returns what the tenant uses now, and its CPU time so far.
+// Usage returns what the tenant uses now, and has used so far.
 func (t *Tenant) Usage() Usage {
-	return Usage{MemoryBytes: t.account.Memory(), DiskBytes: t.disk.Used(), CPU: t.account.CPU()}
+	t.outside.measure()
+	usage := Usage{DiskBytes: t.disk.Used(), CPU: t.account.CPU().Used()}
+	usage.Memory, usage.MemoryByteSeconds = t.account.MemoryUse()
+	usage.MemoryBytes = usage.Memory.Total()
+	usage.DocumentBytes, usage.FileBytes = t.outside.counts()
+	return usage
 }
 
 // SetDocumentBytes counts the tenant's modules and flow files toward its quota.
-func (t *Tenant) SetDocumentBytes(bytes int64) { t.disk.SetOutsideBytes(bytes) }
+func (t *Tenant) SetDocumentBytes(bytes int64) {
+	t.outside.change(func() { t.outside.documents = bytes })
+}
 
 // Flow returns a deployed flow, or nil.
 func (t *Tenant) Flow(name string) *Flow {
@@ -151,5 +181,6 @@ func (t *Tenant) Delete(force bool) error {
 	t.engine.mu.Lock()
 	defer t.engine.mu.Unlock()
 	delete(t.engine.tenants, t.name)
+	t.outside.change(func() { t.outside.home, t.outside.documents, t.outside.files = "", 0, 0 })
 	return t.disk.Delete()
 }

@@ -31,6 +31,8 @@ type Policy struct {
 type Access struct {
 	Policy Policy
 	Grants flow.Grants
+	// Disk, if set, counts what is written in the tenant's home.
+	Disk Disk
 }
 
 // Check reports each grant that is malformed or gives more than the tenant

@@ -41,10 +41,13 @@ type Call interface {
 	// Checkpoint is called during long computations, about every millisecond,
 	// so that the time limit and stop requests take effect.
 	Checkpoint()
-	// Wait runs work that blocks, without charging its time as CPU. The
-	// context ends at a stop, or when the wait limit passes without any content
-	// being read or written.
+	// Wait runs work that blocks, and charges only the CPU that its goroutine
+	// uses. The context ends at a stop, or when the wait limit passes without any
+	// content being read or written.
 	Wait(work func(context.Context) error) error
+	// Detach runs a computation that cannot call Checkpoint. A stop does not wait
+	// for it, so it must end by itself and use neither the Call nor guest memory.
+	Detach(work func())
 	// BeforeEffect returns once the session's inputs and earlier commits are
 	// on disk. It must precede every change to the outside world.
 	BeforeEffect()
@@ -70,6 +73,9 @@ type Component interface {
 	// Resource returns the value kept under key, opening it the first time.
 	// It is closed when the component stops.
 	Resource(key any, open func() (io.Closer, error)) (io.Closer, error)
+	// Keep counts a cache's memory toward the tenant's quota, until the component
+	// stops or a negative amount gives it back. It reports whether there is room.
+	Keep(bytes int64) bool
 	// Service returns the enabled native service that a property refers to,
 	// or nil if the property is unset.
 	Service(property string) (any, error)

@@ -19,6 +19,8 @@ type Directory struct {
 	// Path is absolute and free of links.
 	Path      string
 	forbidden []string
+	// Disk is told of each change to what the directory holds.
+	Disk Disk
 }
 
 // Forbids reports whether a name below the directory is one of the server's
@@ -134,7 +136,7 @@ func (a *Access) openWithin(path, boundary, resolved string) (*Directory, error)
 	if err != nil {
 		return nil, FileError(path, err)
 	}
-	return &Directory{Root: root, Path: resolved, forbidden: a.Policy.forbiddenAt(resolved)}, nil
+	return &Directory{Root: root, Path: resolved, forbidden: a.Policy.forbiddenAt(resolved), Disk: a.diskAt(resolved)}, nil
 }
 
 func (a *Access) makeWithin(path, boundary, resolved string, mode fs.FileMode) error {
@@ -153,7 +155,10 @@ func (a *Access) makeWithin(path, boundary, resolved string, mode fs.FileMode) e
 		return err
 	}
 	defer directory.Close()
-	if err := directory.Mkdir(filepath.Base(resolved), mode); err != nil && !errors.Is(err, fs.ErrExist) {
+	directory.Disk.Reserve(Footprint(0))
+	if err = directory.Mkdir(filepath.Base(resolved), mode); err == nil {
+		directory.Disk.Settle(Footprint(0), Footprint(0))
+	} else if directory.Disk.Settle(Footprint(0), 0); !errors.Is(err, fs.ErrExist) {
 		return FileError(path, err)
 	}
 	return FileError(path, directory.Sync())

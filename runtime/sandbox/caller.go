@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/fair"
 )
-
-// yieldInterval is how long a guest keeps its thread while other goroutines
-// may be waiting for one.
-const yieldInterval = 2 * time.Millisecond
 
 var processStart = time.Now()
 
@@ -26,15 +22,14 @@ type Caller struct {
 	component *Component
 	host      hostabi.Host
 	beginner  Beginner // the host, if it is one
+	runner    *fair.Runner
 
 	// The call in progress.
-	ctx context.Context
-	// running is inGuest except during a Wait.
-	inGuest, running bool
-	// spent is the time that counts toward the limit, up to countedTo.
-	spent, countedTo time.Duration
-	yieldedAt        time.Duration
-	bytesRead        int64
+	ctx     context.Context
+	inGuest bool
+	// The runner's time counts toward the limit from began.
+	began     time.Duration
+	bytesRead int64
 	// raised is the trap that the sandbox threw, as opposed to one that a host
 	// method passes on from another guest.
 	raised *Trap
@@ -47,8 +42,12 @@ type Beginner interface{ Begin(export string) }
 // NewCaller returns a caller whose guests reach the given host.
 func (c *Component) NewCaller(host hostabi.Host) *Caller {
 	beginner, _ := host.(Beginner)
-	return &Caller{sandbox: c.pool.module.sandbox, component: c, host: host, beginner: beginner}
+	return &Caller{sandbox: c.pool.module.sandbox, component: c, host: host, beginner: beginner, runner: c.pool.account.cpu.NewRunner()}
 }
+
+// Runner returns the clock of the caller's goroutine. A call starts it if it is
+// not running, and the host pauses it to wait.
+func (c *Caller) Runner() *fair.Runner { return c.runner }
 
 // Call runs an export in a pooled or new instance: hostabi.ExportValidate,
 // ExportStart, ExportTrigger or ExportLookup. Except for validation, weir_start
@@ -69,6 +68,11 @@ func (c *Caller) Call(ctx context.Context, name string) (status int32, err error
 	}
 	if e != exportStart && !c.component.pool.module.Exports(name) {
 		return 0, nil
+	}
+	// The core comes first, so that a line of waiting tasks needs no instances.
+	if !c.runner.Running() {
+		c.runner.Start(ctx)
+		defer c.runner.Stop()
 	}
 	in := c.sandbox.acquire(c.component)
 	if in == nil {
@@ -131,9 +135,12 @@ func (c *Caller) run(in *instance, e export, component *Component, session hosta
 		in.arguments = [2]uint64{uint64(component.typeIndex), uint64(uint32(component.id))}
 	}
 	in.caller, in.host, in.work, in.tookOne = c, session, workSlice, false
-	c.inGuest, c.spent, c.bytesRead, c.raised = true, 0, 0, nil
-	c.resume()
-	c.yieldedAt = c.countedTo
+	if !c.runner.Running() {
+		c.runner.Start(c.ctx)
+		defer c.runner.Stop()
+	}
+	c.runner.Pace()
+	c.inGuest, c.began, c.bytesRead, c.raised = true, c.runner.Used(), 0, nil
 
 	err := in.running.CallWithStack(in, in.arguments[:])
 	if err != nil {
@@ -144,27 +151,12 @@ func (c *Caller) run(in *instance, e export, component *Component, session hosta
 	if err == nil && in.chargeStack() != nil {
 		in.overdrawn = true
 	}
-	c.pause()
 	c.inGuest, in.caller, in.host = false, nil, nil
 	return int32(in.arguments[0]), err
 }
 
-// count brings the call's time and the account's up to date.
-func (c *Caller) count() {
-	now := monotonic()
-	c.spent += now - c.countedTo
-	c.component.pool.account.cpu.Add(int64(now - c.countedTo))
-	c.countedTo = now
-}
-
-func (c *Caller) pause() {
-	if c.running {
-		c.count()
-		c.running = false
-	}
-}
-
-func (c *Caller) resume() { c.running, c.countedTo = true, monotonic() }
+// spent is the call's time that counts toward its limit.
+func (c *Caller) spent() time.Duration { return c.runner.Used() - c.began }
 
 func (c *Caller) stopped() bool { return c.ctx.Err() != nil || c.sandbox.lifetime.Err() != nil }
 
@@ -174,34 +166,18 @@ func (c *Caller) allowed() time.Duration {
 	return c.sandbox.config.Limits.CallTime + time.Duration(min(c.bytesRead>>10, mostKibibytes))*(time.Second/1024)
 }
 
-// Checkpoint ends the call, by a panic, if it was stopped or is out of time.
-// Host methods call it during long work. Outside a call it does nothing.
+// Checkpoint lets other work have its turn, and ends the call, by a panic, if it
+// was stopped or is out of time. Host methods call it during long work.
 func (c *Caller) Checkpoint() {
-	if c.inGuest && c.stopped() {
-		panic(ErrStopped)
-	}
-	if !c.running {
+	if !c.inGuest {
 		return
 	}
-	c.count()
-	if c.spent > c.allowed() {
+	if c.runner.Pace(); c.stopped() {
+		panic(ErrStopped)
+	}
+	if c.spent() > c.allowed() {
 		c.raise(TrapTimeLimit, "the call ran for longer than "+c.allowed().Round(time.Millisecond).String())
 	}
-	if c.countedTo-c.yieldedAt > yieldInterval {
-		runtime.Gosched()
-		c.resume() // the time that others had is not this call's
-		c.yieldedAt = c.countedTo
-	}
-}
-
-// Wait runs work that blocks. Its time counts neither toward the limit nor as
-// CPU, and the work must itself watch the call's context.
-func (c *Caller) Wait(work func()) {
-	if c.running {
-		c.pause()
-		defer c.resume()
-	}
-	work()
 }
 
 // CountRead gives the call one more second for each MiB of input.
@@ -210,21 +186,20 @@ func (c *Caller) CountRead(bytes int64) { c.bytesRead += bytes }
 // sleep is the guest's own wait, which counts toward its limit but not as CPU.
 func (c *Caller) sleep(duration time.Duration) {
 	c.Checkpoint()
-	if duration > c.allowed()-c.spent {
+	if duration > c.allowed()-c.spent() {
 		c.raise(TrapTimeLimit, fmt.Sprintf("a sleep of %s would pass the call's limit of %s",
 			duration.Round(time.Millisecond), c.allowed().Round(time.Millisecond)))
 	}
 	timer := time.NewTimer(duration)
 	defer timer.Stop()
-	began := c.countedTo
-	c.Wait(func() {
+	c.runner.Pause(func() {
 		select {
 		case <-timer.C:
 		case <-c.ctx.Done():
 		case <-c.sandbox.lifetime.Done():
 		}
 	})
-	c.spent += c.countedTo - began
+	c.began -= duration
 	c.Checkpoint()
 }
 

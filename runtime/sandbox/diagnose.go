@@ -56,8 +56,11 @@ func (c *Caller) explain(in *instance, err error) error {
 	}
 	if in.memory.refused && trap.Kind != TrapTimeLimit && trap.Kind != TrapStackOverflow {
 		trap.Kind = TrapMemoryLimit
-		trap.Message = fmt.Sprintf("the module needs more than the %s that an instance may have",
-			units.FormatSize(c.sandbox.config.Limits.InstanceMemory))
+		limit := int64(len(in.memory.reservation))
+		trap.Message = fmt.Sprintf("the module needs more than the %s that an instance may have", units.FormatSize(limit))
+		if limit+rewrite.PageSize <= c.sandbox.config.Limits.InstanceMemory {
+			trap.Message += " under the tenant's memory quota"
+		}
 	}
 	trap.Stack = tidyStack(trap.Stack)
 	return trap

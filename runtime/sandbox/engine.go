@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -65,6 +67,25 @@ func (e engine) compile(ctx context.Context, metered []byte, nativeDir string) (
 		return nil, errors.Join(err, p.close())
 	}
 	return p, nil
+}
+
+// codeBytes estimates the memory that an entry's program takes: its native
+// code, and wazero's decoded copy of the module, which has the data segments.
+func (e engine) codeBytes(compiled entry) (total int64) {
+	const decodedPerByte, interpretedPerByte = 2, 30
+	_ = filepath.Walk(string(compiled), func(_ string, file fs.FileInfo, err error) error {
+		switch {
+		case err != nil || file.IsDir():
+		case file.Name() != meteredFile:
+			total += file.Size()
+		case e == interpreter:
+			total += interpretedPerByte * file.Size()
+		default:
+			total += decodedPerByte * file.Size()
+		}
+		return nil
+	})
+	return total
 }
 
 // close must wait until the program has no instances.

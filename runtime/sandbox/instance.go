@@ -62,11 +62,11 @@ type instance struct {
 	arguments   [2]uint64
 	outputs     [2]output // stdout and stderr
 
-	started      map[*Component]struct{}
-	closingsSeen int
-	used         bool // it has finished a call
-	charged      int64
-	stackBytes   int
+	started                map[*Component]struct{}
+	closingsSeen           int
+	used                   bool // it has finished a call
+	charged                int64
+	stackBytes, stackLimit int
 	// overdrawn says that the quota had no room for what the last call left.
 	overdrawn bool
 	// outgrown is the memory size past which the instance is not kept.
@@ -78,7 +78,10 @@ type instance struct {
 // instantiate makes an instance for the caller's component and initializes it.
 func (c *Caller) instantiate() (*instance, error) {
 	m, s := c.component.pool.module, c.sandbox
-	p, err := m.code(c.ctx)
+	p, err := m.program.Load(), error(nil)
+	if p == nil {
+		c.runner.Pause(func() { p, err = m.code(c.ctx) })
+	}
 	if c.stopped() {
 		return nil, ErrStopped
 	}
@@ -111,7 +114,12 @@ func (in *instance) open(p *program) error {
 	if err := in.charge(instanceOverhead + m.facts.Overhead); err != nil {
 		return err
 	}
-	if err := in.memory.open(m.facts.InitialMemory, m.sandbox.config.Limits.InstanceMemory); err != nil {
+	limit := in.pool.account.Portion(2, m.sandbox.config.Limits.InstanceMemory) / rewrite.PageSize * rewrite.PageSize
+	if limit < max(m.facts.InitialMemory, 1) {
+		return ErrMemoryQuota
+	}
+	in.stackLimit = int(in.pool.account.Portion(8, maxStack))
+	if err := in.memory.open(m.facts.InitialMemory, limit); err != nil {
 		return err
 	}
 	// An instance without a name cannot be imported by another.
@@ -128,7 +136,7 @@ func (in *instance) open(p *program) error {
 }
 
 func (in *instance) charge(bytes int64) error {
-	if !in.pool.account.charge(bytes) {
+	if account := in.pool.account; !account.charge(&account.memory.Instances, bytes) {
 		return ErrMemoryQuota
 	}
 	in.charged += bytes

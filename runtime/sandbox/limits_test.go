@@ -51,7 +51,7 @@ func TestEndlessWorkMeetsTheTimeLimit(t *testing.T) {
 				trap := r.trap(t)
 				assert.Equal(t, TrapTimeLimit, trap.Kind)
 				assert.Equal(t, "the call ran for longer than 100ms", trap.Message)
-				assert.GreaterOrEqual(t, r.account.CPU(), 100*time.Millisecond)
+				assert.GreaterOrEqual(t, r.account.CPU().Used(), 100*time.Millisecond)
 			})
 		}
 	})
@@ -116,10 +116,10 @@ func TestWaitingIsFreeAndReadingEarnsTime(t *testing.T) {
 	overrun := func() { time.Sleep(limit + time.Millisecond) }
 
 	require.NoError(t, r.during(func() {
-		r.caller.Wait(overrun)
+		r.caller.Runner().Pause(overrun)
 		r.caller.Checkpoint()
 	}))
-	assert.Less(t, r.account.CPU(), limit)
+	assert.Less(t, r.account.CPU().Used(), limit)
 
 	require.NoError(t, r.during(func() {
 		r.caller.CountRead(60 << 20)

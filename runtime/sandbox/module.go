@@ -34,13 +34,15 @@ type Module struct {
 	sandbox *Sandbox
 	digest  string
 
-	// loading is held to set the fields below. Facts and manifest never change
-	// once a load has returned.
+	// loading is held to set the fields below. Those before source never
+	// change once a load has returned.
 	loading  turn
 	facts    rewrite.Facts
 	manifest *hostabi.Manifest
-	source   func() ([]byte, error) // kept only until there is a program
-	program  atomic.Pointer[program]
+	// codeBytes is the memory that the module takes once its code is loaded.
+	codeBytes int64
+	source    func() ([]byte, error) // kept only until there is a program
+	program   atomic.Pointer[program]
 
 	// Guarded by the sandbox's lock.
 	references  int
@@ -228,7 +230,7 @@ func (m *Module) adopt(r record) error {
 	}
 	manifest, err := parseManifest(r.Manifest, r.Exports)
 	if err == nil {
-		m.facts, m.manifest = r.Facts, manifest
+		m.facts, m.manifest, m.codeBytes = r.Facts, manifest, m.sandbox.engine.codeBytes(m.sandbox.cache.entry(m.digest))
 	}
 	return err
 }

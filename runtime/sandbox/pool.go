@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -119,7 +120,7 @@ func (s *Sandbox) release(in *instance) {
 			in.idleSince = monotonic()
 			p.idle = append(p.idle, in)
 			if s.idleTimer == nil {
-				s.idleTimer = time.AfterFunc(s.config.IdleTime, s.dropExpired)
+				s.idleTimer = time.AfterFunc(s.config.IdleTime/crowdedIdleParts, s.dropExpired)
 			}
 			s.mu.Unlock()
 			return
@@ -174,7 +175,7 @@ func (s *Sandbox) discard(in *instance) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	in.pool.account.memory -= in.charged
+	in.pool.account.add(&in.pool.account.memory.Instances, -in.charged)
 	in.pool.instances--
 	s.stats.Instances--
 	s.forgetIfUnused(in.pool)
@@ -218,15 +219,34 @@ func (s *Sandbox) takeLongestIdle(account *Account) *instance {
 	return nil
 }
 
-// dropExpired runs when an instance may have been idle for too long, and sets
-// the timer for the next.
+// While idle instances hold more than idleBytes, each is kept for only a part of
+// the usual time, so that memory follows the tenants that are at work.
+const idleBytes, crowdedIdleParts = 32 << 20, 10
+
+// dropExpired runs from time to time while any instance is idle.
 func (s *Sandbox) dropExpired() {
-	cutoff := monotonic() - s.config.IdleTime
+	interval := s.config.IdleTime / crowdedIdleParts
+	s.mu.Lock()
+	var idle []*instance
+	for p := range s.pools {
+		idle = append(idle, p.idle...)
+	}
+	slices.SortFunc(idle, func(a, b *instance) int { return cmp.Compare(b.idleSince, a.idleSince) })
+	now, kept := monotonic(), int64(0)
+	cutoff := now - s.config.IdleTime
+	for i, in := range idle {
+		if kept += in.charged; i > 0 && kept > idleBytes {
+			cutoff = max(cutoff, min(in.idleSince, now-interval))
+			break
+		}
+	}
+	s.mu.Unlock()
+
 	s.dropIdle(func(in *instance) bool { return in.idleSince <= cutoff })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p := s.longestIdle(nil); p != nil {
-		s.idleTimer.Reset(p.idle[0].idleSince - cutoff)
+	if s.longestIdle(nil) != nil {
+		s.idleTimer.Reset(interval)
 	} else {
 		s.idleTimer = nil
 	}

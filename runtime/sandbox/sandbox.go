@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/fair"
 	"github.com/weirflow/weir/runtime/sandbox/internal/rewrite"
 )
 
@@ -70,7 +72,8 @@ type Config struct {
 	// If empty, a temporary directory is used until Close.
 	CacheDir string
 	Limits   Limits
-	// IdleTime is how long an unused instance is kept. The default is 30 s.
+	// IdleTime is how long an unused instance is kept, or a tenth of it while
+	// many are. The default is 30 s.
 	IdleTime time.Duration
 	// Interpreter forgoes native code, as happens anyway on platforms that
 	// wazero cannot compile for.
@@ -83,9 +86,10 @@ type Config struct {
 // Sandbox holds the loaded modules and their instances. It and every type of
 // this package but [Caller] are safe for concurrent use.
 type Sandbox struct {
-	config Config
-	engine engine
-	cache  *cache
+	config    Config
+	engine    engine
+	cache     *cache
+	scheduler *fair.Scheduler
 
 	// lifetime ends at Close, which stops compilations and calls.
 	lifetime context.Context
@@ -137,6 +141,7 @@ func New(config Config) (*Sandbox, error) {
 	s := &Sandbox{
 		config:    config,
 		engine:    chooseEngine(config.Interpreter),
+		scheduler: fair.NewScheduler(runtime.GOMAXPROCS(0)),
 		scanning:  newTurn(),
 		compiling: newTurn(),
 		modules:   map[string]*Module{},

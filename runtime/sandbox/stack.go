@@ -54,7 +54,7 @@ func (in *instance) chargeStack() error {
 // estimate of the stack has.
 func (in *instance) meter(arguments []uint64) {
 	in.caller.Checkpoint()
-	if int32(arguments[0]) < 0 || in.stackBytes+in.stackGrowth() > maxStack {
+	if int32(arguments[0]) < 0 || in.stackBytes+in.stackGrowth() > in.stackLimit {
 		in.caller.raise(TrapStackOverflow, tooDeep)
 	}
 	if err := in.chargeStack(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strings"
 	"sync"
@@ -14,8 +15,9 @@ import (
 )
 
 const (
-	// searchTime bounds one backtracking search, which cannot be interrupted.
-	searchTime = 2 * time.Second
+	// A backtracking search cannot be interrupted. One that takes longer than
+	// briefTime begins again where a stop need not wait for it, and has searchTime.
+	briefTime, searchTime = 10 * time.Millisecond, 2 * time.Second
 	// operationTime, plus a second per MiB of text, bounds all the searches of one call.
 	operationTime = 5 * time.Second
 	// backtrackSlots bounds the backtracking stack, in machine words.
@@ -42,9 +44,13 @@ var wrappers = [...]string{anywhere: `%s`, whole: `\A(?:%s)\z`, afterFirst: `(?s
 // program holds a pattern's forms for both engines, each compiled when first needed.
 type program struct {
 	*translation
-	linear       [afterFirst + 1]func() *regexp.Regexp
-	backtracking [whole + 1]func() (*regexp2.Regexp, error)
+	linear [afterFirst + 1]func() *regexp.Regexp
+	// brief and patient differ only in their time limits.
+	brief, patient [whole + 1]func() (*regexp2.Regexp, error)
 }
+
+// The library's clock is read every 100 ms unless it is told otherwise.
+var quickenClock = sync.OnceFunc(func() { regexp2.SetTimeoutCheckPeriod(briefTime / 2) })
 
 func newProgram(t *translation) *program {
 	p := &program{translation: t}
@@ -55,18 +61,23 @@ func newProgram(t *translation) *program {
 			return re
 		})
 	}
-	for where := range p.backtracking {
-		p.backtracking[where] = sync.OnceValues(func() (*regexp2.Regexp, error) {
-			source := fmt.Sprintf(wrappers[where], backtrackingAnchors.Replace(t.source))
-			re, err := regexp2.Compile(source, regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
-			if err != nil {
-				return nil, errors.New("the regular expression is too complex")
-			}
-			re.MatchTimeout = searchTime
-			return re, nil
-		})
+	for where := range p.brief {
+		p.brief[where], p.patient[where] = p.backtracking(placement(where), briefTime), p.backtracking(placement(where), searchTime)
 	}
 	return p
+}
+
+func (p *program) backtracking(where placement, limit time.Duration) func() (*regexp2.Regexp, error) {
+	return sync.OnceValues(func() (*regexp2.Regexp, error) {
+		quickenClock()
+		source := fmt.Sprintf(wrappers[where], backtrackingAnchors.Replace(p.source))
+		re, err := regexp2.Compile(source, regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
+		if err != nil {
+			return nil, errors.New("the regular expression is too complex")
+		}
+		re.MatchTimeout = limit
+		return re, nil
+	})
 }
 
 // linearFor returns Go's engine if it gives Java's answer for this text, else nil.
@@ -99,12 +110,25 @@ func (p *program) test(where placement, text string, pacer Pacer) (bool, error) 
 		reader := &pacedReader{text: text, cost: p.size, budget: newBudget(text, pacer)}
 		return re.MatchReader(reader) && reader.err == nil, reader.err
 	}
-	re, err := p.backtracking[where]()
+	re, err := p.brief[where]()
 	if err != nil {
 		return false, err
 	}
 	checkpoint(pacer)
+	defer useRunes(pacer, text)()
 	matched, err := re.MatchString(text)
+	if errors.Is(err, regexp2.ErrMatchTimeout) {
+		return p.testPatiently(where, strings.Clone(text), pacer)
+	}
+	return matched, backtrackingError(err)
+}
+
+func (p *program) testPatiently(where placement, text string, pacer Pacer) (bool, error) {
+	var matched bool
+	re, err := p.patient[where]()
+	if err == nil {
+		detach(pacer, func() { matched, err = re.MatchString(text) })
+	}
 	return matched, backtrackingError(err)
 }
 
@@ -174,10 +198,11 @@ func (p *program) findLinear(text string, from int, budget *budget) (match []int
 }
 
 func (p *program) findAllBacktracking(text string, pacer Pacer, yield func([]int) bool) error {
-	re, err := p.backtracking[anywhere]()
+	re, err := p.brief[anywhere]()
 	if err != nil {
 		return err
 	}
+	defer useRunes(pacer, text)()
 	runes := []rune(text)
 	offset := func(index int) int { return index }
 	if len(runes) != len(text) {
@@ -191,20 +216,46 @@ func (p *program) findAllBacktracking(text string, pacer Pacer, yield func([]int
 	budget := newBudget(text, pacer)
 	overrun := budget.spend(sliceSteps)
 	match := make([]int, 2*p.groups+2)
-	err = re.FindRunesMatches(runes, 0, func(view regexp2.MatchView) bool {
+	// A search resumes where the last match ended, and finds an empty one again.
+	from, afterEmpty, wanted := 0, false, true
+	record := func(view regexp2.MatchView) (isNew bool) {
+		start, length, _ := view.GroupRange(0)
+		if afterEmpty && start == from {
+			return false
+		}
+		from, afterEmpty = start+length, length == 0
 		for group := range p.groups + 1 {
 			match[2*group], match[2*group+1] = -1, -1
 			if index, length, ok := view.GroupRange(group); ok {
 				match[2*group], match[2*group+1] = offset(index), offset(index+length)
 			}
 		}
-		if !yield(match) {
-			return false
+		return true
+	}
+	offer := func() bool {
+		if wanted = yield(match); wanted {
+			// What a backtracking search cost is unknown, so each counts as a whole slice.
+			overrun = budget.spend(sliceSteps)
 		}
-		// What a backtracking search cost is unknown, so each counts as a whole slice.
-		overrun = budget.spend(sliceSteps)
-		return overrun == nil
-	})
+		return wanted && overrun == nil
+	}
+	for {
+		err = re.FindRunesMatches(runes, from, func(view regexp2.MatchView) bool { return !record(view) || offer() })
+		if !errors.Is(err, regexp2.ErrMatchTimeout) {
+			break
+		}
+		found := false
+		patient, _ := p.patient[anywhere]() // it compiled before
+		detach(pacer, func() {
+			err = patient.FindRunesMatches(runes, from, func(view regexp2.MatchView) bool {
+				found = record(view)
+				return !found
+			})
+		})
+		if !found || !offer() {
+			break
+		}
+	}
 	return errors.Join(backtrackingError(err), overrun)
 }
 
@@ -224,6 +275,29 @@ func checkpoint(pacer Pacer) {
 	if pacer != nil {
 		pacer.Checkpoint()
 	}
+}
+
+func detach(pacer Pacer, search func()) {
+	if caller, ok := pacer.(Caller); ok {
+		caller.Detach(search)
+	} else {
+		search()
+	}
+}
+
+// useRunes charges for the copy of a long text that the backtracking engine works on.
+func useRunes(pacer Pacer, text string) (release func()) {
+	const longText, bytesPerRune = 16 << 10, 12
+	if len(text) < longText {
+		return func() {}
+	}
+	caller, ok := pacer.(Caller)
+	if !ok {
+		return func() {}
+	}
+	bytes := bytesPerRune * min(len(text), math.MaxInt/bytesPerRune/2)
+	caller.Use(bytes)
+	return func() { caller.Use(-bytes) }
 }
 
 // budget spaces out checkpoints and ends an operation that runs too long.

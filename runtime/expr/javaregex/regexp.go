@@ -25,6 +25,15 @@ var (
 // Pacer is called every so often during a long search and may panic to end it. It may be nil.
 type Pacer interface{ Checkpoint() }
 
+// Caller is a Pacer that answers for what a backtracking search costs.
+type Caller interface {
+	Pacer
+	// Detach runs a long search, or panics without waiting for its end.
+	Detach(search func())
+	// Use counts memory, which a negative amount gives back.
+	Use(bytes int)
+}
+
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
 	pattern string

@@ -42,6 +42,8 @@ type delivery struct {
 	temporary string
 	staged    *os.File
 	err       error
+	// reserved is held of the disk quota, and growth is what publishing added.
+	reserved, growth int64
 }
 
 func readDelivery(encoded []byte) (*delivery, error) {
@@ -139,10 +141,13 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 			return fs.ErrExist
 		}
 	}
+	content := e.call.Content(d.source)
+	directory.Disk.Reserve(host.Footprint(content.Size()))
+	d.reserved = host.Footprint(content.Size())
 	if err := d.createTemporary(); err != nil {
 		return err
 	}
-	if err := copyContent(ctx, &eagerWriter{file: d.staged}, e.call.Content(d.source)); err != nil {
+	if err := copyContent(ctx, &eagerWriter{file: d.staged}, content); err != nil {
 		return err
 	}
 	return d.applySettings()
@@ -222,13 +227,17 @@ func (w *eagerWriter) Write(data []byte) (int, error) {
 }
 
 func (d *delivery) publish() (err error) {
+	growth := d.reserved
 	if d.replace {
+		if old, err := d.target.Lstat(d.name); err == nil {
+			growth -= host.Footprint(old.Size())
+		}
 		err = d.target.Rename(d.temporary, d.name)
 	} else {
 		err = renameNew(d.target.Directory, d.temporary, d.name)
 	}
 	if err == nil {
-		d.temporary = ""
+		d.temporary, d.growth = "", growth
 	}
 	return err
 }
@@ -248,6 +257,9 @@ func (e exporter) cleanUp(deliveries []*delivery) {
 		}
 		if d.temporary != "" {
 			_ = d.target.Remove(d.temporary)
+		}
+		if d.reserved > 0 {
+			d.target.Disk.Settle(d.reserved, d.growth)
 		}
 	}
 	for _, directory := range e.directories {

@@ -151,7 +151,11 @@ func remove(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Field
 		return nil, errChanged(file.label)
 	}
 	return answer, call.Wait(func(context.Context) error {
-		return host.FileError(file.label, file.Remove(file.name))
+		err := file.Remove(file.name)
+		if err == nil {
+			file.Disk.Settle(0, -host.Footprint(current.Size()))
+		}
+		return host.FileError(file.label, err)
 	})
 }
 

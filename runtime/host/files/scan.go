@@ -81,6 +81,8 @@ type listing struct {
 	// firstSeen says, by identity, since when an unsettled file has been known.
 	firstSeen map[string]time.Time
 	watcher   watcher
+	// kept is the memory that the tenant is charged for the page and firstSeen.
+	kept int64
 }
 
 type listingKey struct{}
@@ -139,6 +141,7 @@ func nextOperation(clock clockwork.Clock) host.Operation {
 			}
 			if l.page = l.page[n:]; len(l.page) == 0 {
 				l.page = nil
+				l.weigh(call, 0)
 			}
 			return nil
 		})
@@ -148,8 +151,9 @@ func nextOperation(clock clockwork.Clock) host.Operation {
 
 // fill reads the directory for the listing's next page.
 func (l *listing) fill(ctx context.Context, call host.Call, now time.Time) (*walk, error) {
-	w := &walk{listing: l, now: now, after: l.resumeAfter, unsettled: map[string]time.Time{}}
+	w := &walk{listing: l, call: call, pageSize: pageEntries, now: now, after: l.resumeAfter, unsettled: map[string]time.Time{}}
 	l.resumeAfter = nil
+	defer l.weigh(call, 0)
 	var err error
 	if w.top, err = call.Component().Access().OpenDirectory(l.query.directory); err != nil {
 		return nil, err
@@ -167,13 +171,37 @@ func (l *listing) fill(ctx context.Context, call host.Call, now time.Time) (*wal
 	return w, nil
 }
 
+// freeListingBytes is what a listing may take however full the quota is.
+const freeListingBytes = 32 << 10
+
+func (f found) weight() int64 { return int64(96 + len(f.name) + len(f.identity)) }
+
+// weigh brings the charge for the listing up to date, and reports whether the
+// quota has room for it.
+func (l *listing) weigh(call host.Call, unsettled int) bool {
+	const seenBytes = 160
+	bytes := int64(len(l.firstSeen)+unsettled)*seenBytes - freeListingBytes
+	for _, file := range l.page {
+		bytes += file.weight()
+	}
+	bytes = max(bytes, 0)
+	if !call.Component().Keep(bytes - l.kept) {
+		return false
+	}
+	l.kept = bytes
+	return true
+}
+
 // walk is one reading of a directory tree.
 type walk struct {
 	*listing
-	top       *host.Directory
-	now       time.Time
-	after     *found
-	unsettled map[string]time.Time
+	call host.Call
+	// pageSize is lowered if memory is short, which is next checked at weighAt entries.
+	pageSize, weighAt int
+	top               *host.Directory
+	now               time.Time
+	after             *found
+	unsettled         map[string]time.Time
 	// untilSettled and untilOfAge are the shortest waits for a file, or zero.
 	untilSettled, untilOfAge time.Duration
 	// unreadable names one subdirectory that could not be read, and why.
@@ -192,6 +220,7 @@ func (w *walk) visitDirectory(ctx context.Context, root *os.Root, relative strin
 	defer self.Close()
 	wanted := w.query.paths == nil || relative != "." && w.matches(w.query.paths, relative)
 	return eachEntry(ctx, self, func(child fs.DirEntry) bool {
+		w.call.Checkpoint()
 		name := child.Name()
 		switch {
 		case isTemporary(name) || !w.query.hidden && name[0] == '.':
@@ -228,7 +257,7 @@ func (w *walk) matches(pattern *javaregex.Regexp, text string) bool {
 	if pattern == nil {
 		return true
 	}
-	matched, err := pattern.MatchString(text, nil)
+	matched, err := pattern.MatchString(text, w.call)
 	w.err = cmp.Or(w.err, err)
 	return matched
 }
@@ -242,15 +271,28 @@ func (w *walk) consider(name string, file status) {
 		shorten(&w.untilOfAge, q.minAge-age)
 		return
 	}
+	w.fitQuota()
 	candidate := found{file.ModTime().UnixNano(), name, file.identity()}
 	if wait := w.timeToSettle(candidate.identity, age); wait > 0 {
 		shorten(&w.untilSettled, wait)
 		return
 	}
 	if w.after == nil || oldestFirst(candidate, *w.after) > 0 {
-		if w.page = append(w.page, candidate); len(w.page) == 2*pageEntries {
+		if w.page = append(w.page, candidate); len(w.page) >= 2*w.pageSize {
 			w.trim()
 		}
+	}
+}
+
+// fitQuota makes the pages smaller once the tenant has no room for more.
+func (w *walk) fitQuota() {
+	const leastPage = 64
+	if entries := len(w.page) + len(w.unsettled); entries >= w.weighAt {
+		if !w.weigh(w.call, len(w.unsettled)) {
+			w.pageSize = min(w.pageSize, max(entries/4, leastPage))
+			w.trim()
+		}
+		w.weighAt = entries + entries/4 + leastPage
 	}
 }
 
@@ -264,7 +306,7 @@ func (w *walk) timeToSettle(identity string, age time.Duration) time.Duration {
 	if !seen {
 		since = w.now
 	}
-	if (age < 0 || seen) && len(w.unsettled) < pageEntries {
+	if (age < 0 || seen) && len(w.unsettled) < w.pageSize {
 		w.unsettled[identity] = since
 	}
 	return w.query.settle - max(age, w.now.Sub(since))
@@ -272,9 +314,10 @@ func (w *walk) timeToSettle(identity string, age time.Duration) time.Duration {
 
 func (w *walk) trim() {
 	slices.SortFunc(w.page, oldestFirst)
-	if len(w.page) > pageEntries {
-		w.page = w.page[:pageEntries]
-		w.resumeAfter = new(w.page[pageEntries-1])
+	if len(w.page) > w.pageSize {
+		clear(w.page[w.pageSize:])
+		w.page = w.page[:w.pageSize]
+		w.resumeAfter = new(w.page[w.pageSize-1])
 	}
 }
 

@@ -32,6 +32,8 @@ type Call struct {
 	Effects, Checkpoints int
 	// Memory is the sum of what Use was given in this session.
 	Memory int
+	// Kept is the sum of what Keep allowed, which is up to MostKept unless that is 0.
+	Kept, MostKept int64
 
 	access     host.Access
 	operations host.Operations
@@ -177,6 +179,9 @@ func (c *Call) Checkpoint() { c.Checkpoints++ }
 // Wait implements host.Call.
 func (c *Call) Wait(work func(context.Context) error) error { return work(c.Context) }
 
+// Detach implements host.Call.
+func (c *Call) Detach(work func()) { work() }
+
 // BeforeEffect implements host.Call.
 func (c *Call) BeforeEffect() { c.Effects++ }
 
@@ -217,6 +222,15 @@ func (c *Call) Resource(key any, open func() (io.Closer, error)) (io.Closer, err
 		c.resources[key] = resource
 	}
 	return c.resources[key], nil
+}
+
+// Keep implements host.Component.
+func (c *Call) Keep(bytes int64) bool {
+	if bytes > 0 && c.MostKept > 0 && c.Kept+bytes > c.MostKept {
+		return false
+	}
+	c.Kept += bytes
+	return true
 }
 
 // Service implements host.Component.

@@ -3,6 +3,8 @@
 package syntax
 
 import (
+	"bytes"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/weirflow/weir/hostabi"
@@ -36,19 +38,34 @@ func readText(arguments *hostabi.FieldReader) ([]byte, error) {
 	return text, arguments.Err()
 }
 
-func parseYAML(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+func parseYAML(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
 	text, err := readText(arguments)
 	if err != nil {
 		return nil, err
 	}
+	memory := treeBytes(text)
+	call.Use(memory)
+	defer call.Use(-memory)
 	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
+	text = bytes.Clone(text)
+	call.Detach(func() { err = yaml.Unmarshal(text, &document) })
+	if err != nil {
 		return nil, host.Errorf(hostabi.Invalid, "%v", err)
 	}
 	if len(document.Content) == 0 {
 		return answer, nil
 	}
 	return appendNode(answer, document.Content[0], 0)
+}
+
+// treeBytes bounds the memory of a text's tree by the marks that can start a node.
+func treeBytes(text []byte) int {
+	const bytesPerMark = 400
+	total := 2 * len(text)
+	for _, mark := range []byte(",:-?[{") {
+		total += bytesPerMark * bytes.Count(text, []byte{mark})
+	}
+	return total
 }
 
 func appendNode(answer hostabi.Fields, node *yaml.Node, depth int) (_ hostabi.Fields, err error) {
