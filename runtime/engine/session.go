@@ -160,15 +160,12 @@ func (s *session) call(ctx context.Context, export string) error {
 	s.ctx, s.inCall, s.reply = ctx, true, s.reply[:0]
 	status, err := s.caller.Call(ctx, export)
 	s.inCall = false
-	if s.task == nil && s.work.locals != nil { // only a trigger has a commit to end its session
+	if s.task == nil { // only a trigger has a commit to end its session
 		s.closeLocals()
 		s.work = uncommitted{}
-	}
-	s.answer, s.scratch = shrink(s.answer), shrink(s.scratch)
-	if s.task == nil {
-		s.work.memory, s.work.buffers = 0, 0
 		s.releaseMemory()
 	}
+	s.answer, s.scratch = shrink(s.answer), shrink(s.scratch)
 	if start, failed := err.(*sandbox.StartError); failed && start.Err == nil { //nolint:errorlint // a wrapped one is a service's
 		return &sandbox.StartError{Err: s.replyError()}
 	}
