@@ -19,6 +19,7 @@ import (
 
 const (
 	eventBytes = 230
+	devices    = 10_000
 	// binEntries is the size of the flows' merges. Inputs are a multiple of it,
 	// so that no bin is left waiting.
 	binEntries = 10_000
@@ -30,6 +31,7 @@ type data struct {
 	directory string
 	scale     float64
 	events    *eventFile
+	csv       *csvFile
 	blob      *blobFile
 }
 
@@ -52,7 +54,7 @@ func appendEvent(line []byte, id int) []byte {
 	pick := func(words ...string) string { return words[rand.IntN(len(words))] }
 	end := len(line) + eventBytes - len(`"}`)
 	line = fmt.Appendf(line, `{"id":%d,"time":%q,"device":"sensor-%04d","site":%q,"level":%q,"value":%.3f,"note":"`,
-		id, time.Unix(1_800_000_000+int64(id), 0).UTC().Format(time.RFC3339), rand.IntN(10_000),
+		id, time.Unix(1_800_000_000+int64(id), 0).UTC().Format(time.RFC3339), rand.IntN(devices),
 		pick("north", "south", "harbour", "airport"), pick("debug", "info", "warn", "error"), rand.Float64()*1000)
 	for len(line) < end {
 		line = append(line, letters[rand.IntN(len(letters))])
