@@ -70,7 +70,7 @@ func startRecords(c sdk.Context) (sdk.Trigger, error) {
 	p := newPacker(c, b, recordBounds)
 	p.survey = survey
 	m := newMerger(c, p, 10)
-	m.fail = func(s sdk.Session, file sdk.FlowFile, err error) { s.FailRecords(file, err) }
+	m.fail = sdk.Session.FailRecords
 	return m.trigger, nil
 }
 

@@ -15,6 +15,12 @@ type readerService struct {
 	access   *record.Access
 }
 
+// Access implements record.TextService.
+func (s *readerService) Access() *record.Access { return s.access }
+
+// IsTyped implements record.TextService.
+func (*readerService) IsTyped() bool { return false }
+
 func (s *readerService) layoutFor(call host.Call, file hostabi.Handle) (l layout, err error) {
 	var texts [3]string
 	for i, property := range [...]string{recordsAsArray, attributePrefix, contentField} {
