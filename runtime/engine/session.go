@@ -74,8 +74,9 @@ type triggerState struct {
 
 // uncommitted lasts until the next commit or rollback.
 type uncommitted struct {
-	taken []takenInput
-	made  int
+	taken      []takenInput
+	takenBytes int64
+	made       int
 	// now is the cached time, and dated counts its uses.
 	now   int64
 	dated int

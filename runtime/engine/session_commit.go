@@ -151,11 +151,7 @@ func (s *session) reset() {
 	if s.work.hasState {
 		<-s.task.node.stateLock
 	}
-	taken := s.work.taken
-	if clear(taken); cap(taken) > worthKeeping {
-		taken = nil
-	}
-	s.work = uncommitted{taken: taken[:0]}
+	s.work = uncommitted{taken: spareInputs.Empty(s.work.taken)}
 	s.releaseMemory()
 	s.task.bins.charge(s.account)
 }

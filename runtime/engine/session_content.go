@@ -92,11 +92,13 @@ func (s *session) Append(handle, sourceHandle hostabi.Handle, offset, length int
 
 func (s *session) Seal(handle hostabi.Handle) { s.seal(s.file(handle)) }
 
-func (s *session) seal(f *file) {
+func (s *session) seal(f *file) { s.sealWith(f, (*store.Writer).Finish) }
+
+func (s *session) sealWith(f *file, finish func(*store.Writer) (store.Content, error)) {
 	if f.writer == nil {
 		return
 	}
-	content, err := f.writer.Finish()
+	content, err := finish(f.writer)
 	must(err)
 	f.Content, f.contentChanged = content, true
 	s.dropWriter(f)

@@ -165,7 +165,12 @@ func (s *session) BeforeEffect() {
 	}
 	// A batch usually waits once: its later inputs were committed before that.
 	if disk := s.config.Store; !s.work.synced || !disk.Durable(s.work.newestInput) {
-		s.block(disk.Sync)
+		const bulky = 1 << 20 // so that a moment more means little
+		if s.work.takenBytes >= bulky && !disk.Durable(s.work.newestInput) {
+			s.block(disk.SyncPatiently)
+		} else {
+			s.block(disk.Sync)
+		}
 		s.work.synced = true
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/internal/spare"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -25,6 +26,8 @@ type takenInput struct {
 	bin     string
 	order   int64
 }
+
+var spareInputs spare.Slices[takenInput]
 
 type fate byte
 
@@ -128,7 +131,8 @@ func (s *session) admit(f *file, input takenInput) {
 	const inputCredit = 128
 	f.input, f.blame = len(s.work.taken), len(s.work.taken)
 	f.stored, f.storedSize = f.Content, footprint(&f.Record)
-	s.work.taken = append(s.work.taken, input)
+	s.work.taken = spareInputs.Append(s.work.taken, input)
+	s.work.takenBytes += f.Content.Size()
 	s.work.newestInput = max(s.work.newestInput, input.claim.Committed())
 	if s.task.retries {
 		f.family = new(family)

@@ -44,7 +44,11 @@ func (s *session) Transfer(handle hostabi.Handle, relationship []byte) {
 		panic(broken("%q is not one of the processor's relationships, which are: %s",
 			shorten(string(relationship), 100), strings.Join(s.task.plan.Relationships, ", ")))
 	}
-	s.seal(f)
+	if s.task.retries {
+		s.seal(f)
+	} else {
+		s.sealWith(f, (*store.Writer).Lend) // dispose copies the content at once
+	}
 	s.dispose(f, to)
 }
 

@@ -79,7 +79,7 @@ func (b *newBlob) begin() error {
 		return db.Set(garbageKey(b.id), nil, pebble.NoSync)
 	}
 	b.txn.bufferedBlobs++
-	b.early = db.NewBatch()
+	b.early = b.tenant.store.newBatch(0)
 	return nil
 }
 

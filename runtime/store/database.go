@@ -33,7 +33,7 @@ func tune(options Options) tuning {
 		// Pebble keeps about five logs, each the size of a memtable.
 		t.memtable, t.waste = min(t.memtable, max(budget/40, 1<<20)), min(t.waste, budget/4)
 	}
-	t.flushBytes, t.spillBytes = t.memtable/4, int(t.memtable/4)
+	t.flushBytes, t.spillBytes = t.memtable, int(t.memtable/4)
 	return t
 }
 
@@ -44,7 +44,7 @@ func (s *Store) openDatabase() (err error) {
 		FormatMajorVersion:          pebble.FormatValueSeparation, // pinned, since upgrades are one-way
 		MemTableSize:                uint64(s.tuning.memtable),
 		MemTableStopWritesThreshold: 3,
-		CacheSize:                   4 * s.tuning.memtable, // memtables are reserved from it
+		CacheSize:                   3 * s.tuning.memtable, // memtables are reserved from it
 		L0StopWritesThreshold:       48,
 		FlushDelayDeleteRange:       time.Minute,
 		MaxOpenFiles:                512,
@@ -71,6 +71,12 @@ func (s *Store) openDatabase() (err error) {
 	}
 	s.tableOptions = options.MakeWriterOptions(0, s.db.TableFormat())
 	return nil
+}
+
+// newBatch starts a batch with room for about size bytes. Growing one, or
+// leaving a large one to the collector, would cost more than filling it.
+func (s *Store) newBatch(size int) *pebble.Batch {
+	return s.db.NewBatchWithSize(size, pebble.WithMaxRetainedSizeBytes(int(s.tuning.memtable)))
 }
 
 // get returns a copy of a value, or ErrNotFound.

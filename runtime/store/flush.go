@@ -25,6 +25,7 @@ type pending struct {
 	// tenants have changed totals, and perhaps events.
 	tenants map[*Tenant]*eventBlock
 	dirty   bool
+	commits int64
 	done    chan struct{}
 }
 
@@ -76,13 +77,13 @@ func (s *Store) touch(q *Queue) {
 // lockForChange waits while the disk is too far behind.
 func (s *Store) lockForChange() {
 	s.mu.Lock()
-	for s.dirtyBytes > 4*s.tuning.flushBytes {
+	for s.dirtyBytes > 2*s.tuning.flushBytes {
 		s.drained.Wait()
 	}
 }
 
 func (s *Store) unlockAfterChange() {
-	if !s.pending.dirty {
+	if s.pending.commits++; !s.pending.dirty {
 		s.pending.dirty = true
 		s.flushTimer.Reset(flushDelay)
 	}
@@ -128,6 +129,27 @@ func (s *Store) Sync() {
 	}
 }
 
+// SyncPatiently is Sync for a caller that is in no hurry. While much is being
+// committed it leaves the flush to come by itself, since most of that will have
+// been consumed by then and need never be written.
+func (s *Store) SyncPatiently() {
+	const much, lull = 1 << 20, 10 * time.Millisecond
+	s.mu.Lock()
+	awaited, busy := s.pending, s.dirtyBytes > much
+	s.mu.Unlock()
+	for seen := int64(-1); busy; {
+		select {
+		case <-awaited.done:
+			return
+		case <-time.After(lull):
+		}
+		s.mu.Lock()
+		busy, seen = awaited.commits != seen, awaited.commits
+		s.mu.Unlock()
+	}
+	s.Sync()
+}
+
 func (s *Store) flushLoop() {
 	// Provenance also ages while nothing happens.
 	hourly := time.NewTicker(time.Hour)
@@ -160,7 +182,7 @@ func (s *Store) flush() error {
 		s.mu.Unlock()
 		return nil
 	}
-	batch := s.db.NewBatch()
+	batch := s.newBatch(int(s.dirtyBytes))
 	defer batch.Close()
 	deleted := make([][]*page, len(work.queues))
 	for i, q := range work.queues {

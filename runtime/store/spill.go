@@ -21,11 +21,12 @@ type spilledPages struct {
 func markerPrefix(order uint64) key { return newKey(spaceUnfinished).number(order) }
 
 func (t *Txn) spill() error {
+	size := t.buffered
 	t.closeGroups(true)
 	if t.order == 0 {
 		t.order, t.spilled = t.store.ids.take(1), map[laneOf]*spilledPages{}
 	}
-	batch := t.store.db.NewBatch()
+	batch := t.store.newBatch(size + size/8)
 	defer batch.Close()
 	for _, f := range t.finished {
 		if err := t.tenant.reserve(int64(len(f.data))); err != nil {

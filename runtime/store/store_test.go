@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -245,5 +246,25 @@ func TestADeletedTenantLeavesNothing(t *testing.T) {
 	require.Zero(t, f.Usage().Live)
 	for _, space := range []byte{spaceState, spaceProvenance, spaceQueueInfo, spaceTenant, spacePage} {
 		require.Zero(t, f.countKeys(space), string(space))
+	}
+}
+
+func TestAPatientSyncEndsWithTheDataOnDiskWhetherOrNotCommitsGoOn(t *testing.T) {
+	for _, busy := range []bool{false, true} {
+		f := newFixture(t, Options{})
+		f.put("kept", slices.Repeat([][]byte{noise(1, 4<<10)}, 300)...)
+		synced := make(chan struct{})
+		go func() { f.SyncPatiently(); close(synced) }()
+		for waiting := busy; waiting; {
+			select {
+			case <-synced:
+				waiting = false
+			case <-time.After(time.Millisecond):
+				f.put("other", nil)
+			}
+		}
+		<-synced
+		f.powerCut(rand.New(rand.NewPCG(1, 2)))
+		require.Equal(t, 300, f.drain("kept"))
 	}
 }

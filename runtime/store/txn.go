@@ -3,7 +3,11 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/weirflow/weir/runtime/internal/spare"
 )
+
+var spareClaims spare.Slices[Claim]
 
 // Txn gathers changes that take effect together. It is for one goroutine, and
 // is ready for new work after Commit or Rollback.
@@ -161,7 +165,7 @@ func (t *Txn) pageKey(k groupKey) string {
 // Remove takes a claimed record out of its queue. Content is the record's own,
 // as it was when claimed. After a Rollback the caller still has the claim.
 func (t *Txn) Remove(claim Claim, content *Content) {
-	t.removed = append(t.removed, claim)
+	t.removed = spareClaims.Append(t.removed, claim)
 	t.references.add(content, -1)
 }
 
@@ -240,7 +244,7 @@ func (t *Txn) abandonBlobs() {
 
 func (t *Txn) reset() {
 	t.order, t.parts, t.idsLeft, t.idBlock, t.bufferedBlobs = 0, 0, 0, 0, 0
-	t.finished, t.removed, t.blobs = recycle(t.finished), recycle(t.removed), recycle(t.blobs)
+	t.finished, t.removed, t.blobs = recycle(t.finished), spareClaims.Empty(t.removed), recycle(t.blobs)
 	t.spilled, t.state, t.stateBytes, t.references = nil, nil, 0, references{}
 	t.events.reset()
 }

@@ -65,8 +65,17 @@ func (w *Writer) Append(from *Reader, c *Content, offset, length int64) error {
 
 // Finish returns the content. The Writer must be Reset before it is used again.
 func (w *Writer) Finish() (Content, error) {
+	content, err := w.Lend()
+	if !content.inBlobs {
+		content.data = slices.Clone(content.data)
+	}
+	return content, err
+}
+
+// Lend is Finish for content that is needed only until the Writer is Reset.
+func (w *Writer) Lend() (Content, error) {
 	if w.blob == nil && !w.built.inBlobs && len(w.buffer) <= inlineLimit {
-		return Content{data: slices.Clone(w.buffer), size: int64(len(w.buffer))}, nil
+		return Content{data: w.buffer, size: int64(len(w.buffer))}, nil
 	}
 	w.listWritten()
 	if w.blob == nil {

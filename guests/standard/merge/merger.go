@@ -18,8 +18,9 @@ const (
 	reasonEndOfInput = "END_OF_INPUT"
 )
 
-// batchSize is the most inputs that one trigger takes.
-const batchSize = 5000
+// batchSize is the most inputs that one trigger takes. The host keeps its table
+// of open FlowFiles for the next trigger only up to 4,096.
+const batchSize = 4000
 
 // strategy decides which bin a FlowFile joins and when a bin is complete.
 type strategy interface {
