@@ -70,8 +70,25 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 		return nil, false, record.Malformed(r.input.Line(found.rows[0].offset),
 			"this is either a title or a header with fewer cells than line %d; set the property %q to %d if the header is there, or else to 0 or see %q",
 			line, skipLines, line-1, valueSeparator)
+	} else if !service.hasSkipLines && s.isAboveHeader(table) {
+		line := r.input.Line(table[0].offset)
+		return nil, false, record.Malformed(line,
+			"this is either a header with gaps or a row above the header; set the property %q to %d if the header is here, or to %d if it follows",
+			skipLines, line-1, line)
 	}
 	return table, true, nil
+}
+
+// isAboveHeader tells whether the first row looks like captions for groups of
+// columns: it leaves some unnamed that the next row seems to name. A gap at the
+// start does not count, since an index is often saved so.
+func (s sniffer) isAboveHeader(table []sampleRow) bool {
+	if len(table) < 3 {
+		return false
+	}
+	_, _ = s.scanAt(table[0].offset)
+	named := s.cells[1:max(1, min(len(s.cells), table[1].used))]
+	return slices.ContainsFunc(named, func(c cell) bool { return strings.TrimSpace(c.text) == "" }) && s.isSurelyHeader(table[1:])
 }
 
 // namesFields tells whether most cells name fields of the declared schema.

@@ -22,7 +22,8 @@ type readerService struct {
 	skipLines                      int
 	hasSkipLines                   bool
 	trimsQuotes, guardsFormulas    bool
-	hasDecimalComma                bool
+	// decimalMark is empty to go by the values.
+	decimalMark string
 }
 
 func (s *readerService) OpenReader(call host.Call, file hostabi.Handle, options record.ReadOptions) (record.Reader, error) {
@@ -35,13 +36,13 @@ func (s *readerService) OpenReader(call host.Call, file hostabi.Handle, options 
 		return nil, err
 	}
 	r := &reader{service: s, call: call, file: file, declared: declared, schema: declared, fits: declared != nil && !options.Unchecked}
-	r.dialect, r.input = d, s.newInput(call, file)
+	r.dialect, r.input, r.hasDecimalComma = d, s.newInput(call, file), s.decimalMark == ","
 	if err := r.begin(); err != nil {
 		r.Close()
 		return nil, err
 	}
 	r.start = r.input.Offset()
-	if declared != nil && s.hasDecimalComma {
+	if declared != nil && r.hasDecimalComma {
 		r.markNumbers()
 	}
 	return r, nil
@@ -74,8 +75,8 @@ type reader struct {
 	fits             bool
 	columns          []column
 	// start is the offset of the first row after the header.
-	start      int64
-	isSurveyed bool
+	start                       int64
+	isSurveyed, hasDecimalComma bool
 }
 
 // nextRow scans the next row that is not blank.
@@ -109,7 +110,7 @@ func (r *reader) unwrap(text string) string {
 
 // again opens a second reader at the first row, with the same columns.
 func (r *reader) again() (*reader, error) {
-	again := &reader{service: r.service, call: r.call, columns: r.columns, isSurveyed: true}
+	again := &reader{service: r.service, call: r.call, columns: r.columns, isSurveyed: true, hasDecimalComma: r.hasDecimalComma}
 	again.use(r.dialect)
 	again.input = r.service.newInput(r.call, r.file)
 	again.input.LineEnd = r.input.LineEnd
@@ -121,59 +122,53 @@ func (r *reader) again() (*reader, error) {
 }
 
 // survey reads ahead to give each column one kind: 10001 must be text if a
-// later row has 00501. It ends early once every column is text. A malformed row
-// ends it too, and is reported when its turn comes.
+// later row has 00501.
 func (r *reader) survey() error {
 	if r.isSurveyed = true; r.service.access.Strategy != record.InferSchema {
 		return nil
 	}
-	ahead, err := r.again()
-	if err != nil {
+	formats := &r.service.access.Formats
+	_, err := r.sift(func(column) bool { return true }, func(ahead *reader, i int, text string) bool {
+		c := &r.columns[i]
+		c.kind = formats.Widen(c.kind, ahead.guess(text))
+		return c.kind != record.KindString
+	})
+	if err != nil || r.hasDecimalComma {
+		return err
+	} else if r.hasDecimalComma, err = r.findDecimalComma(); !r.hasDecimalComma {
 		return err
 	}
+	for i := range r.columns {
+		r.columns[i].kind = record.KindNull
+	}
+	return r.survey()
+}
+
+// sift reads ahead, and shows keep each value of the chosen columns until it
+// turns that column down. It gives those that are left, and ends early if none
+// is. A malformed row ends it too, and is reported when its turn comes.
+func (r *reader) sift(choose func(column) bool, keep func(ahead *reader, column int, text string) bool) (open []int, err error) {
+	ahead, err := r.again()
+	if err != nil {
+		return nil, err
+	}
 	defer ahead.Close()
-	open := make([]int, len(r.columns))
-	for i := range open {
-		open[i] = i
+	for i, c := range r.columns {
+		if choose(c) {
+			open = append(open, i)
+		}
 	}
 	for len(open) > 0 && ahead.next() == nil {
 		for at := len(open) - 1; at >= 0; at-- {
 			i := open[at]
 			if i >= len(ahead.cells) || ahead.cells[i].isNull || strings.TrimLeft(ahead.cells[i].text, " ") == "" {
 				continue
-			}
-			c := &r.columns[i]
-			if c.kind = r.service.access.Formats.Widen(c.kind, ahead.guess(ahead.cells[i].text)); c.kind == record.KindString {
+			} else if !keep(ahead, i, ahead.cells[i].text) {
 				open = slices.Delete(open, at, at+1)
 			}
 		}
 	}
-	return nil
-}
-
-func (r *reader) guess(text string) record.Value {
-	if r.service.hasDecimalComma {
-		if strings.Contains(text, ".") {
-			return record.String(text)
-		} else if whole, fraction, found := strings.Cut(text, ","); found {
-			r.scratch = append(append(append(r.scratch[:0], whole...), '.'), fraction...)
-			if number, ok := record.Number(r.arena.Keep(record.View(r.scratch))); ok {
-				return number
-			}
-		}
-	}
-	return record.Guess(text)
-}
-
-// markNumbers has decimal commas read in the columns declared as numbers.
-func (r *reader) markNumbers() {
-	for i, c := range r.columns {
-		if at := r.declared.FieldIndex(c.name); at >= 0 {
-			if t := r.declared.Fields[at].Schema.NonNull().Type; t >= record.TypeInt && t <= record.TypeDecimal {
-				r.columns[i].kind = record.KindDecimal
-			}
-		}
-	}
+	return open, nil
 }
 
 func (r *reader) Next() (*record.Record, error) {
@@ -202,6 +197,9 @@ func (r *reader) Next() (*record.Record, error) {
 		return next, nil
 	}
 	fitted, err := record.Coercion{Formats: r.service.access.Formats, Arena: &r.arena}.Record(next, r.declared)
+	if err != nil || r.hasDecimalComma {
+		err = r.checkDecimalMarks(err)
+	}
 	if err != nil {
 		return nil, record.AtLine(r.Line(), err)
 	}

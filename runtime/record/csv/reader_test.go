@@ -71,6 +71,18 @@ func TestInferredTypesAlterNoValue(t *testing.T) {
 	assert.Equal(t, 2, late.Line())
 }
 
+func TestDecimalCommasBetweenSemicolons(t *testing.T) {
+	assert.Equal(t, lines(`{"a":1.234,"b":-12.50,"c":"1.234","d":"1,2"}`, `{"a":5,"b":null,"c":"7","d":"1,2,3"}`),
+		read(t, nil, "a;b;c;d\n1,234;-12,50;1.234;1,2\n5;;7;1,2,3\n"))
+
+	p := properties{"Schema Access Strategy": "schema-text-property", "Schema Text": `{"type":"record","name":"r","fields":[{"name":"a","type":"string"},{"name":"b","type":"double"}]}`}
+	_, err := reader(t, p).Read("a;b\nx;12,5\n")
+	require.EqualError(t, err, `line 2: field /b: "12,5" does not fit the type double; for a decimal comma, set the property "Decimal Separator"`)
+	p["Decimal Separator"] = ","
+	_, err = reader(t, p).Read("a;b\nx.y;12,5\nx;1.234\n")
+	assert.ErrorContains(t, err, `line 3: field /b: "1.234" has a point`)
+}
+
 func TestWhatIsAmbiguousNamesThePropertyThatSettlesIt(t *testing.T) {
 	for _, c := range []struct {
 		content, failure string
@@ -79,7 +91,10 @@ func TestWhatIsAmbiguousNamesThePropertyThatSettlesIt(t *testing.T) {
 	}{
 		{"People\nfirst,last\nAnn,Lee\n", `line 1: this is either a title or a header`, properties{"Skip Lines": "1"}, `{"first":"Ann","last":"Lee"}`},
 		{"name\nLee, Ann\n", `"Skip Lines"`, properties{"Value Separator": ";"}, `{"name":"Lee, Ann"}`},
-		{"a,b;c\n1,2;3\n", `line 1: both "," and ";" could separate`, properties{"Value Separator": ";"}, `{"a,b":"1,2","c":3}`},
+		{"Who,,Sum\nid,name,net\n1,Ann,2\n", `line 1: this is either a header with gaps`, properties{"Skip Lines": "1"}, `{"id":1,"name":"Ann","net":2}`},
+		{"a;b\nx;1,234\n", `line 2: the comma in "1,234" may mark`, properties{"Decimal Separator": ","}, `{"a":"x","b":1.234}`},
+		{"a;b\nx;1,234\n", `line 2: the comma in "1,234" may mark`, properties{"Decimal Separator": "."}, `{"a":"x","b":"1,234"}`},
+		{"a,b;c\n1,2;3\n", `line 1: both "," and ";" could separate`, properties{"Value Separator": ";"}, `{"a,b":1.2,"c":3}`},
 		{"a,b\n1,caf\xe9\n", `line 2: the text is not UTF-8`, properties{"Character Set": "windows-1252"}, `{"a":1,"b":"café"}`},
 		{"a\x00\n\x001\x00", `zero bytes`, properties{"Character Set": "UTF-16LE"}, `{"a":1}`},
 		{"a,b\n\"x\\\"y\",1\n", `follows a closing quote`, properties{"Escape Character": `\`}, `{"a":"x\"y","b":1}`},

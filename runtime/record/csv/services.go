@@ -103,7 +103,10 @@ func Reader(syntax record.SchemaSyntax) host.Service {
 				Description: "Whether a second column `a` becomes `a_2`, or is an error.",
 			},
 			{Name: skipLines, Kind: hostabi.KindCount, Description: "How many lines come before the table. Unset, a title is passed where it is clearly one."},
-			{Name: decimalSeparator, Default: ".", Allowed: []string{".", ","}, Description: "What comes before the fraction of a number."},
+			{
+				Name: decimalSeparator, Allowed: []string{".", ","},
+				Description: "What comes before the fraction of a number. Unset, it is a point, unless numbers between semicolons have a comma.",
+			},
 			{
 				Name: trimDoubleQuote, FormerNames: []string{"Trim double quote"}, Default: "false", Kind: hostabi.KindBoolean,
 				When: record.When(csvFormat, "rfc-4180"), Description: "Whether to drop a further pair of quotes that is part of a value.",
@@ -120,7 +123,7 @@ func Reader(syntax record.SchemaSyntax) host.Service {
 			settings: settings, access: access, charset: charset, header: values[firstLineIsHeader],
 			allowsDuplicates: values[allowDuplicates] != "false", hasSkipLines: values[skipLines] != "",
 			trimsQuotes: values[trimDoubleQuote] == "true", guardsFormulas: values[formulaGuard] == "true",
-			hasDecimalComma: values[decimalSeparator] == ",",
+			decimalMark: values[decimalSeparator],
 		}
 		strategy := values[record.AccessStrategy]
 		s.ignoresNames = values[ignoreHeader] == "true" && (strategy == record.SchemaByName || strategy == record.SchemaByText)

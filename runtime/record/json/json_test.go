@@ -83,6 +83,7 @@ func TestAMistakeIsReportedWithItsLine(t *testing.T) {
 		"{}\n{\"a\":1\n":          "line 2: the JSON ends too soon",
 		"[{},\n{}":                "line 2: the JSON ends too soon",
 		"[{},\n]":                 "line 2: expected a value",
+		"// note\n{}":             `set the property "Parsing Strategy" to LENIENT`,
 		"[{}\n{}]":                "line 2: expected a comma",
 		"{},\n{}":                 "line 1: expected a value",
 		"[{},\n1]":                `line 2: a record must be a JSON object, but this is "1"`,

@@ -3,6 +3,7 @@ package json
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -110,7 +111,7 @@ func (s *Scanner) Next() (*record.Record, error) {
 			s.isSelected = s.isSelected && name.Text() == s.syntax.StartingField
 		default:
 			found, _, _ := strings.Cut(s.input.Rest(), "\n")
-			return nil, record.Malformed(s.input.Line(0), "expected %s, but found %s", expectations[s.expected], record.Quote(found))
+			return nil, s.fault(0, host.Errorf(hostabi.Invalid, "expected %s, but found %s", expectations[s.expected], record.Quote(found)))
 		}
 	}
 }
@@ -190,7 +191,7 @@ func (s *Scanner) scan() (record.Value, error) {
 			s.length = end
 			return v, nil
 		case !errors.Is(err, record.ErrIncomplete):
-			return v, record.AtLine(s.input.Line(end), err)
+			return v, s.fault(end, err)
 		case s.input.Ended():
 			return v, record.AtLine(s.input.Line(0), err)
 		}
@@ -198,6 +199,14 @@ func (s *Scanner) scan() (record.Value, error) {
 			return v, err
 		}
 	}
+}
+
+// fault locates a mistake, and says so if it looks like a habit of JavaScript.
+func (s *Scanner) fault(offset int, err error) error {
+	if rest := s.input.Rest(); !s.syntax.Lenient && offset < len(rest) && strings.IndexByte("/'}]", rest[offset]) >= 0 {
+		err = fmt.Errorf("%w; for comments, single quotes or trailing commas, set the property %q to LENIENT", err, parsingStrategy)
+	}
+	return record.AtLine(s.input.Line(offset), err)
 }
 
 func longestString(v record.Value) (longest int64) {
