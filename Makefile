@@ -12,12 +12,18 @@ export CGO_ENABLED = 0
 SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
 
-.PHONY: build run test race integration corpus lint vet cross guests scripts lint-scripts docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race integration corpus lint vet cross guests scripts lint-scripts docs fresh bench clean always
 
 build: $(BIN)/weir
 
 run: $(BIN)/weir $(BIN)/upper.wasm
 	@exec $(BIN)/weir serve --listen '$(LISTEN)' --data '$(DATA)' --demo $(BIN)/upper.wasm
+
+# For example: make reverse-geo GEOCODER=slow ARGS='--param timeout=1s'
+reverse-geo: FLOW = flow.yaml
+reverse-geo-js: FLOW = script.yaml
+reverse-geo reverse-geo-js: $(BIN)/weir
+	@go run ./examples/reverse-geo/geocoder -mode $(or $(GEOCODER),up) $(BIN)/weir run examples/reverse-geo/$(FLOW) --until-idle $(ARGS)
 
 # Go's result cache cannot see the guests and the binary that tests build.
 test: scripts

@@ -22,6 +22,7 @@ const (
 	OpLookupKeys        = "service.keys"       // property -> key…
 	OpIsSource          = "context.source"     // -> bool
 	OpSensitive         = "property.sensitive" // name -> bool
+	OpMask              = "property.mask"      // text -> text
 	OpConstant          = "property.constant"  // name -> bool
 	OpPropertyURL       = "property.url"       // name, file, (key, value)… -> text
 	OpPenalizeFor       = "penalty.set"        // file, milliseconds ->

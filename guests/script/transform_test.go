@@ -93,6 +93,13 @@ func TestManyBatchesWithARecordKeptAcrossThem(t *testing.T) {
 	assert.Equal(t, "application/json", file.Attributes["mime.type"])
 }
 
+func TestAFailureHidesTheScriptsSecrets(t *testing.T) {
+	script := strings.Replace(transformScript("throw new Error('not ' + who)"), "${name}", "hush-hush", 1)
+	rig := started(t, flowAround(script+", sensitiveProperties: [who]", jsonLines))
+	rig.Send("in", "{}")
+	assert.Contains(t, rig.Receive("failure", 1)[0].Attributes["record.error.message"], "Error: not ******** (recordIndex 0)")
+}
+
 func TestAFailureSendsTheUntouchedInputOn(t *testing.T) {
 	good := strings.Repeat(`{"a":{"b":1}}`+"\n", 2000)
 	rig := newRig(t)

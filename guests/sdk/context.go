@@ -24,6 +24,13 @@ func (Context) IsSensitive(name string) bool {
 	return fields.Bool()
 }
 
+// Mask hides the values of the component's sensitive properties in a text from
+// outside, before it goes into an attribute. Logs and errors need no such care.
+func (Context) Mask(text string) string {
+	fields := mustCall(hostabi.OpMask, Arguments().Text(text))
+	return fields.Text()
+}
+
 // IsConstant reports whether a property is set and has no expression.
 func (Context) IsConstant(name string) bool {
 	fields := mustCall(hostabi.OpConstant, Arguments().Text(name))

@@ -3,6 +3,7 @@ package engine
 import (
 	"io"
 	"math"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -25,6 +26,7 @@ type component struct {
 	// services has the enabled services that properties refer to.
 	services map[string]*enabledService
 	wake     func()
+	redactor func() *strings.Replacer
 	// unreadable is why its script could not be read, which fails every call.
 	unreadable error
 
@@ -38,6 +40,7 @@ func newComponent(env *environment, plan *flow.Component, module *sandbox.Module
 	c := &component{
 		environment: env, plan: plan, journal: journal, wake: func() {},
 		access:     host.Access{Policy: *env.policy.Load(), Grants: plan.Grants, Disk: env.files},
+		redactor:   sync.OnceValue(func() *strings.Replacer { return newRedactor(plan.Secrets) }),
 		properties: make(map[string]*flow.Property, len(plan.Properties)),
 		services:   map[string]*enabledService{}, resources: map[any]io.Closer{},
 	}
@@ -54,6 +57,15 @@ func newComponent(env *environment, plan *flow.Component, module *sandbox.Module
 }
 
 func (c *component) Access() *host.Access { return &c.access }
+
+// mask hides the component's own secrets in a text that a guest will see. Hiding
+// those of the whole flow would let the guest test guesses at them.
+func (c *component) mask(text string) string {
+	if secrets := c.redactor(); secrets != nil {
+		return secrets.Replace(text)
+	}
+	return text
+}
 
 func (c *component) Wake() { c.wake() }
 

@@ -126,7 +126,7 @@ func (s *session) ask(property string, about *file, in arguments, out answer) (a
 	}
 	if err != nil {
 		// The asker is another module, and may put the message in an attribute.
-		return nil, host.Errorf(hostabi.Failed, "service %q: %s", service.component.plan.Path, service.component.journal.clean(err.Error(), bulletinBytes))
+		return nil, host.Errorf(hostabi.Failed, "service %q: %s", service.component.plan.Path, service.component.mask(err.Error()))
 	}
 	return out, nil
 }

@@ -65,6 +65,8 @@ func sessionOperation(name string) func(*session, arguments, answer) (answer, er
 		return (*session).isSource
 	case hostabi.OpSensitive:
 		return (*session).isSensitive
+	case hostabi.OpMask:
+		return (*session).maskText
 	case hostabi.OpConstant:
 		return (*session).isConstant
 	case hostabi.OpPropertyURL:
@@ -123,6 +125,10 @@ func (s *session) isSource(_ arguments, out answer) (answer, error) {
 func (s *session) isSensitive(in arguments, out answer) (answer, error) {
 	property := s.properties[view(in.Bytes())]
 	return out.Bool(property != nil && property.Sensitive), nil
+}
+
+func (s *session) maskText(in arguments, out answer) (answer, error) {
+	return out.Text(s.mask(shorten(view(in.Bytes()), messageBytes))), nil
 }
 
 // readDelay takes milliseconds, up to a year.

@@ -70,7 +70,7 @@ func (p *part) finish() {
 			p.note(p.lineAbout(problem.Message), problem.Warning, p.redact(problem.Message))
 		}
 	}
-	p.Problems = sorted(p.Problems)
+	p.Problems, p.Secrets = sorted(p.Problems), p.revealed
 	p.Fingerprint = p.fingerprint()
 }
 

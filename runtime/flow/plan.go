@@ -79,6 +79,8 @@ type Component struct {
 	Type Type
 	// Properties holds those that are set, with defaults, under current names.
 	Properties []Property
+	// Secrets has the sensitive values among them.
+	Secrets []string
 	// Grants are those of the flow file, and for a built-in type also the
 	// places that its properties name.
 	Grants        Grants

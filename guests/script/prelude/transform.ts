@@ -150,7 +150,7 @@ function transformFile(handle: number, script: Script, run: Compiled): void {
     const message = asText(script.describe(error)) + (pass.inScript ? ` (recordIndex ${pass.read - 1})` : "");
     const line = /^line (\d+): /.exec(message)?.[1];
     log.error("{} goes to failure: {}", file, message);
-    attributes = { "record.error.message": message.slice(0, 2000).toWellFormed(), ...(line && { "record.error.line": line }) };
+    attributes = { "record.error.message": call("property.mask", message).text().slice(0, 2000).toWellFormed(), ...(line && { "record.error.line": line }) };
     relationship = "failure";
   }
   for (const [key, value] of Object.entries(attributes)) {

@@ -168,7 +168,11 @@ func (c *call) route(file sdk.FlowFile) {
 	}
 	c.setStatus(file)
 	if (c.toAttribute || !c.reply.OK()) && !c.ignoresBody {
-		file.SetAttribute(cmp.Or(c.bodyAttribute, responseBody), c.bodyText())
+		body := c.bodyText()
+		if !c.reply.OK() { // a refusal may repeat the key that was refused
+			body = sdk.Context{}.Mask(body)
+		}
+		file.SetAttribute(cmp.Or(c.bodyAttribute, responseBody), body)
 	}
 	relationship := noRetry
 	switch status := c.reply.Status; {

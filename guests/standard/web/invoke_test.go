@@ -133,6 +133,15 @@ func TestAFailureNamesItsCause(t *testing.T) {
 	assert.NotContains(t, rig.Logs(), "hush")
 }
 
+func TestARefusalDoesNotPutTheKeyInAnAttribute(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "bad "+r.Header.Get("X-Key"), http.StatusForbidden)
+	})
+	rig := start(t, invokeFlow("sensitiveProperties: [X-Key]", "X-Key: hush-hush, HTTP URL: "+url, ""))
+	rig.Send("in", "")
+	assert.Equal(t, "bad ********\n", rig.Receive("No Retry", 1)[0].Attributes["invokehttp.response.body"])
+}
+
 func TestAnAttributeStaysTextInTheURL(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RequestURI) })
 	rig := start(t, invokeFlow("", `HTTP URL: "${base}/users/${id}?q=${id}&r=${id:urlEncode()}"`, ""))
