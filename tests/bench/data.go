@@ -38,6 +38,8 @@ type data struct {
 type eventFile struct {
 	path         string
 	plain, upper tally
+	// enriched is tallied by the workload that needs it.
+	enriched tally
 }
 
 type blobFile struct {
