@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -137,7 +138,11 @@ func (w *watchedTable) refresh(c sdk.Context) error {
 		w.checked = now
 		return nil
 	}
-	if w.table = nil; err != nil { // two tables might not fit
+	if w.table != nil { // two tables might not fit
+		w.table = nil
+		runtime.GC()
+	}
+	if err != nil {
 		return err
 	}
 	loaded, err := loadTable(c, w.path, w.layout)

@@ -21,7 +21,7 @@ type layout struct {
 type table struct {
 	layout
 	// rows has a cell's text or, for records, each cell as JSON and a line feed.
-	rows map[string]string
+	rows rows
 	// labels has each cell's name as JSON and a colon, so that rows need not repeat it.
 	labels []string
 	// result is where a record is put together.
@@ -29,19 +29,25 @@ type table struct {
 }
 
 func (t *table) find(key string) sdk.Found {
-	row, found := t.rows[key]
-	if !found {
+	const coordinateBytes = 32
+	row, found := t.rows.get(key)
+	if t.rows.discard(coordinateBytes + len(key)); !found {
 		return sdk.Found{}
 	} else if !t.givesRecords {
-		return sdk.Text(row)
+		return sdk.Text(t.copyOf(row))
 	}
 	t.result = append(t.result[:0], '{')
 	for _, label := range t.labels {
-		end := strings.IndexByte(row, '\n')
+		end := bytes.IndexByte(row, '\n')
 		t.result, row = append(append(t.result, label...), row[:end]...), row[end+1:]
 	}
 	t.result = append(t.result, '}')
-	return sdk.JSON(string(t.result))
+	return sdk.JSON(t.copyOf(t.result))
+}
+
+func (t *table) copyOf(result []byte) string {
+	t.rows.discard(len(result))
+	return string(result)
 }
 
 // loader fills a table from the host's batches.
@@ -64,11 +70,11 @@ func loadTable(c sdk.Context, path string, layout layout) (*table, error) {
 		return nil, err
 	}
 	defer from.Close()
-	l := &loader{table: &table{layout: layout, rows: map[string]string{}}, from: from}
+	l := &loader{table: &table{layout: layout, rows: newRows()}, from: from}
 	if err := from.Batches(l.addBatch); err != nil {
 		return nil, err
 	}
-	if len(l.rows) == 0 {
+	if l.rows.count == 0 {
 		c.Warn(path + " has no rows")
 	} else if l.duplicates > 0 {
 		c.Warn(path + ": " + l.firstDuplicate + "; the last row of a key counts, and " + strconv.Itoa(l.duplicates) + " in all are passed over")
@@ -90,13 +96,12 @@ func (l *loader) addBatch(size int) error {
 			}
 		}
 		key, row := l.readRow(hostabi.ReadFields(batch.Bytes()))
-		if strings.TrimSpace(key) == "" {
+		if len(bytes.TrimSpace(key)) == 0 {
 			return errors.New(l.from.Where(record) + ": the key, in the column " + strconv.Quote(l.names[l.keyAt]) + ", is empty")
 		}
-		before := len(l.rows)
-		if l.rows[key] = row; len(l.rows) == before {
+		if l.rows.put(key, row) {
 			if l.duplicates++; l.duplicates == 1 {
-				repeated, repeatedKey = record, key
+				repeated, repeatedKey = record, string(key)
 			}
 		}
 	}
@@ -146,8 +151,8 @@ func findColumn(names []string, property, wanted string) (int, error) {
 		", but the columns are: " + strings.Join(names[:min(len(names), mostShown)], ", "))
 }
 
-// readRow gives both parts in one allocation, since a table may have millions.
-func (l *loader) readRow(cells hostabi.FieldReader) (key, row string) {
+// readRow gives bytes that last until the next row.
+func (l *loader) readRow(cells hostabi.FieldReader) (key, row []byte) {
 	var keyCell []byte
 	l.row = l.row[:0]
 	for i := 0; cells.More(); i++ {
@@ -166,8 +171,7 @@ func (l *loader) readRow(cells hostabi.FieldReader) (key, row string) {
 	}
 	length := len(l.row)
 	l.row = appendText(l.row, keyCell)
-	both := string(l.row)
-	return both[length:], both[:length]
+	return l.row[length:], l.row[:length]
 }
 
 var emptyCell = []byte(`""`)
