@@ -70,12 +70,11 @@ func (e *engine) register() error {
 
 func (e *engine) adapt(name string, f function) sqlite3.ScalarFunction {
 	return func(result sqlite3.Context, given ...sqlite3.Value) {
-		e.arguments = e.arguments[:0]
-		for _, argument := range given {
-			e.arguments = append(e.arguments, e.argument(argument))
-		}
-		if !f.seesNull && slices.ContainsFunc(e.arguments, record.Value.IsNull) {
-			return
+		e.arguments = slices.Grow(e.arguments[:0], len(given))[:len(given)]
+		for i, argument := range given {
+			if e.arguments[i] = e.argument(argument); !f.seesNull && e.arguments[i].IsNull() {
+				return
+			}
 		}
 		v, err := f.body(e, e.arguments)
 		if err != nil && f.Most > 0 {
@@ -155,6 +154,9 @@ func ofNumber(compute func(record.Value) (record.Value, error)) body {
 
 func arithmetic(operator number.Operator) function {
 	return function{body: func(_ *engine, arguments []record.Value) (record.Value, error) {
+		if arguments[0].Kind().IsNumber() && arguments[1].Kind().IsNumber() {
+			return operator.ApplyDecimal(arguments[0], arguments[1])
+		}
 		a, errA := needNumber(arguments[0])
 		b, errB := needNumber(arguments[1])
 		if err := cmp.Or(errA, errB); err != nil || a.IsNull() || b.IsNull() {

@@ -32,6 +32,9 @@ func TestConditions(t *testing.T) {
 	results := map[string]string{}
 	for condition, ids := range map[string]string{
 		"city = 'Lyon'": "13", "CITY <> 'Lyon'": "2", `"city" = 'lyon'`: "", "FLOWFILE.id = '2'": "2",
+		"city = 'Oslo' OR name = 'Ada'": "12", "city = 'Oslo' OR city = 'Lyon'": "123", "'Lyon' = city AND name IN ('bo', '')": "3",
+		"city IN ('Oslo', 'Rome', 'Lyon', 'Oslo')": "123", "city NOT IN ('Oslo', 'Rome')": "13", "id IN ('a', 'b')": "",
+		"city = 'Lyon' AND city = 'Oslo'": "", "name IN ('bo', 1, city)": "3", "(city = 'Oslo') IS NOT TRUE": "13",
 		"paid": "13", "NOT paid": "2", "paid = true AND price > 5": "1", "paid = 'false' OR id >= 3": "23",
 		"qty IS NULL": "3", "ship IS NOT NULL": "12", "qty <> 3": "2", "qty IS DISTINCT FROM 3": "23",
 		"price = 0.1": "2", "price * qty = 59.97": "1", "price BETWEEN 1 AND 5": "3", "id % 2 = 1": "13",
@@ -107,15 +110,18 @@ func TestValuesSurvive(t *testing.T) {
 		listed = `z, long, zip, empty, 名前, nil, exact, "in", nul`
 	)
 	newRig(t).expect(spelt, map[string]string{
-		"SELECT * FROM FLOWFILE":                                   spelt,
-		"SELECT * FROM FLOWFILE ORDER BY z":                        spelt,
-		"SELECT " + listed + ", money, e FROM FLOWFILE":            spelt,
-		"SELECT " + listed + ", money, e FROM FLOWFILE ORDER BY 1": spelt,
-		"SELECT *, z + 1 AS next FROM FLOWFILE":                    strings.TrimSuffix(spelt, "}") + `,"next":123456789012345678901234567891}`,
-		"SELECT DISTINCT " + listed + " FROM FLOWFILE":             plain,
-		"SELECT " + listed + " FROM (SELECT * FROM FLOWFILE)":      plain,
-		"SELECT SUM(long) a, MIN(exact) b FROM FLOWFILE":           `{"a":9007199254740993,"b":0.12345678901234567890}`,
-		"SELECT zip FROM FLOWFILE WHERE long = 9007199254740992":   "",
+		"SELECT * FROM FLOWFILE":                                            spelt,
+		"SELECT * FROM FLOWFILE ORDER BY z":                                 spelt,
+		"SELECT " + listed + ", money, e FROM FLOWFILE":                     spelt,
+		"SELECT " + listed + ", money, e FROM FLOWFILE ORDER BY 1":          spelt,
+		"SELECT *, z + 1 AS next FROM FLOWFILE":                             strings.TrimSuffix(spelt, "}") + `,"next":123456789012345678901234567891}`,
+		"SELECT DISTINCT " + listed + " FROM FLOWFILE":                      plain,
+		"SELECT " + listed + " FROM (SELECT * FROM FLOWFILE)":               plain,
+		"SELECT FIRST_VALUE(zip) OVER () zip FROM FLOWFILE":                 `{"zip":"007"}`,
+		"SELECT zip FROM FLOWFILE GROUP BY zip":                             `{"zip":"007"}`,
+		"SELECT zip FROM FLOWFILE WHERE zip IN ('007', 'x') AND empty = ''": `{"zip":"007"}`,
+		"SELECT SUM(long) a, MIN(exact) b FROM FLOWFILE":                    `{"a":9007199254740993,"b":0.12345678901234567890}`,
+		"SELECT zip FROM FLOWFILE WHERE long = 9007199254740992":            "",
 	})
 }
 

@@ -58,7 +58,7 @@ func (e *engine) declare(fields []string) error {
 	}
 	for _, hidden := range e.query.Columns {
 		e.columns = append(e.columns, column{hidden, finder{name: hidden.Field}})
-		declared = append(declared, hidden.Name+" HIDDEN")
+		declared = append(declared, hidden.Name+" BLOB HIDDEN") // any other type has text converted to numbers
 	}
 	return sqlite3.CreateModule(e.connection, dialect.Table, nil, func(c *sqlite3.Conn, _, _, _ string, _ ...string) (table, error) {
 		if err := c.DeclareVTab("CREATE TABLE x(" + strings.Join(declared, ", ") + ")"); err != nil {
@@ -70,9 +70,6 @@ func (e *engine) declare(fields []string) error {
 
 // table shows the job's records to the engine.
 type table struct{ engine *engine }
-
-// BestIndex offers nothing but a scan.
-func (table) BestIndex(*sqlite3.IndexInfo) error { return nil }
 
 func (t table) Open() (sqlite3.VTabCursor, error) {
 	c := &cursor{engine: t.engine}
@@ -86,6 +83,7 @@ type cursor struct {
 	reader  record.Reader
 	current *record.Record
 	count   int64
+	sieve   sieve
 }
 
 // mostScans is how many may be under way at once, since each may buffer a record of record.MaxBytes.
@@ -100,8 +98,9 @@ func (e *engine) scans() (count int) {
 	return count
 }
 
-func (c *cursor) Filter(int, string, ...sqlite3.Value) (err error) {
+func (c *cursor) Filter(scan int, _ string, given ...sqlite3.Value) (err error) {
 	c.closeReader()
+	c.sieve = c.engine.newSieve(scan, given)
 	j := c.engine.job
 	if c.engine.scans() == mostScans {
 		return c.engine.fail(errComplex)
@@ -114,18 +113,18 @@ func (c *cursor) Filter(int, string, ...sqlite3.Value) (err error) {
 }
 
 func (c *cursor) Next() (err error) {
-	switch c.current, err = c.reader.Next(); {
-	case err == nil:
+	for {
+		if c.current, err = c.reader.Next(); err != nil {
+			if c.closeReader(); errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
+				return nil
+			}
+			return c.engine.fail(err)
+		}
 		c.count++
 		c.engine.job.read = max(c.engine.job.read, c.count)
-		c.engine.spend(stepWork)
-		return nil
-	case errors.Is(err, io.EOF):
-		c.closeReader()
-		return nil
-	default:
-		c.current = nil
-		return c.engine.fail(err)
+		if c.engine.spend(stepWork); c.sieve.passes(c.current) {
+			return nil
+		}
 	}
 }
 

@@ -289,6 +289,20 @@ func spelt(x *big.Rat, places int) record.Value {
 // Round keeps so many places after the point, or before it if places is negative. Halves go away
 // from zero, unless it is to cut off the rest. It goes by a double's digits, so 1.005 gives 1.01.
 func Round(n record.Value, places int64, cut bool) (record.Value, error) {
+	whole, scale := scaled(n.Float())
+	unit := math.Pow10(int(max(0, min(places, maxDigits))))
+	if places < 0 || scale == 0 || max(1, math.Abs(whole))*unit >= shortLimit || IsLong(n) {
+		return roundExactly(n, places, cut)
+	}
+	rounded := math.Round(whole * unit / scale)
+	if cut {
+		rounded = math.Trunc(whole * unit / scale)
+	}
+	n, _ = record.Number(strconv.FormatFloat(rounded/unit+0, 'f', int(places), 64)) // adding 0 drops the sign of -0
+	return n, nil
+}
+
+func roundExactly(n record.Value, places int64, cut bool) (record.Value, error) {
 	x, err := fraction(n)
 	if err != nil || places > maxDigits || places < -maxDigits {
 		return record.Null(), cmp.Or(err, errTooLong)

@@ -58,6 +58,17 @@ func TestRoundGoesByTheDigits(t *testing.T) {
 	rounded, err := Round(record.Float(-1.005), 2, false)
 	require.NoError(t, err)
 	assert.Equal(t, "-1.01", rounded.Text())
+
+	rng := rand.New(rand.NewPCG(7, 8))
+	for range 5000 {
+		n := of(t, fmt.Sprintf("%de-%d", (rng.Int64()>>(1+rng.IntN(62)))*int64(1-2*rng.IntN(2)), rng.IntN(8)))
+		places, cut := rng.Int64N(20)-2, rng.IntN(2) == 0
+		want, err := roundExactly(n, places, cut)
+		require.NoError(t, err)
+		got, err := Round(n, places, cut)
+		require.NoError(t, err)
+		require.Equal(t, want.Text(), got.Text(), "%s to %d places", n.Text(), places)
+	}
 }
 
 func TestShortDecimalsAreExact(t *testing.T) {
