@@ -210,18 +210,21 @@ func (d *delivery) createTemporary() (err error) {
 }
 
 // eagerWriter has the disk work on a large file while the rest is still being
-// written, which leaves little for the final sync.
+// written, which leaves little for the final sync. What is far behind leaves
+// the page cache, where a huge file would push out everything else.
 type eagerWriter struct {
 	file             *os.File
 	written, started int64
 }
 
 func (w *eagerWriter) Write(data []byte) (int, error) {
-	const stride = 8 << 20
+	const stride, cached = 8 << 20, 64 << 20
 	n, err := w.file.Write(data)
 	if w.written += int64(n); w.written-w.started >= stride {
 		startWriteback(w.file, w.started, w.written-w.started)
-		w.started = w.written
+		if w.started = w.written; w.written > cached {
+			uncache(w.file, w.written-cached)
+		}
 	}
 	return n, err
 }

@@ -64,6 +64,8 @@ func startWriteback(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }
 
+func uncache(file *os.File, length int64) { _ = unix.Fadvise(int(file.Fd()), 0, length, unix.FADV_DONTNEED) }
+
 const tokenAttribute = "user.weir.token"
 
 // mark stores an export's token with the file, where the file system can.

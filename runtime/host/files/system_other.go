@@ -21,6 +21,8 @@ func renameNew(directory *host.Directory, from, to string) error {
 
 func startWriteback(*os.File, int64, int64) {}
 
+func uncache(*os.File, int64) {}
+
 func mark(*os.File, string) {}
 
 func isMarked(*os.File, string) bool { return false }
