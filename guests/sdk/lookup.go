@@ -77,11 +77,7 @@ func answerLookups(lookup Lookup) error {
 	batch := hostabi.ReadFields(view(string(orZero(answer(host.Result(answerBuffer))))))
 	reply := lookupReply[:0]
 	for batch.More() {
-		clear(lookupCoordinates)
-		for pairs := hostabi.ReadFields(batch.Bytes()); pairs.More(); {
-			key := constant(pairs.Bytes())
-			lookupCoordinates[key] = constant(pairs.Bytes())
-		}
+		loadCoordinates(batch.Bytes())
 		found, err := lookup(Context{}, lookupCoordinates)
 		if err != nil {
 			return err
@@ -91,6 +87,21 @@ func answerLookups(lookup Lookup) error {
 	lookupReply = reply
 	host.Reply(reply)
 	return nil
+}
+
+func loadCoordinates(encoded []byte) {
+	// Clearing a map is slow in the sandbox, and one key mostly replaces itself.
+	pairs := hostabi.ReadFields(encoded)
+	if key, value := pairs.Bytes(), pairs.Bytes(); len(encoded) > 0 && !pairs.More() {
+		if lookupCoordinates[constant(key)] = constant(value); len(lookupCoordinates) == 1 {
+			return
+		}
+	}
+	clear(lookupCoordinates)
+	for pairs = hostabi.ReadFields(encoded); pairs.More(); {
+		key := constant(pairs.Bytes())
+		lookupCoordinates[key] = constant(pairs.Bytes())
+	}
 }
 
 // constant makes a string of bytes that will never change.

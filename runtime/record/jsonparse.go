@@ -211,14 +211,21 @@ func word(text string) uint64 {
 		uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
 }
 
+// unusual sets the high bit of the first byte that skipOrdinary stops at.
+func unusual(w uint64) uint64 {
+	return (w | (w - lowBits*' ') | ((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) & highBits
+}
+
 // skipOrdinary finds the next quote, backslash, control character or byte
 // outside ASCII, eight bytes at a time.
 func skipOrdinary(text string, at int) int {
 	for ; at+8 <= len(text); at += 8 {
-		w := word(text[at:])
-		if found := (w | (w - lowBits*' ') | ((w ^ lowBits*'"') - lowBits) | ((w ^ lowBits*'\\') - lowBits)) & highBits; found != 0 {
+		if found := unusual(word(text[at:])); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
+	}
+	if at < len(text) && len(text) >= 8 && unusual(word(text[len(text)-8:])) == 0 {
+		return len(text) // the last word overlaps the one before
 	}
 	for at < len(text) && text[at]-' ' < 0x60 && text[at] != '"' && text[at] != '\\' {
 		at++

@@ -21,19 +21,23 @@ func Number(text string) (Value, bool) {
 // false, or else as a string. Each keeps its spelling. A bare exponent, as in
 // the part number 12E3, is a string.
 func Guess(text string) Value {
-	if text == "" {
-		return String(text)
+	v := Value{kind: GuessKind(text), text: text}
+	if v.kind == KindBool && len(text) == len("true") {
+		v.number = 1
 	}
+	return v
+}
+
+// GuessKind is the kind that [Guess] gives.
+func GuessKind(text string) Kind {
 	if end, kind := scanNumber(text, 0); end == len(text) && kind != KindNull && (kind == KindInt || !hasBareExponent(text)) {
-		return Value{kind: kind, text: text}
+		return kind
 	}
 	switch text {
-	case "true", "True", "TRUE":
-		return Value{kind: KindBool, number: 1, text: text}
-	case "false", "False", "FALSE":
-		return Value{kind: KindBool, text: text}
+	case "true", "True", "TRUE", "false", "False", "FALSE":
+		return KindBool
 	}
-	return String(text)
+	return KindString
 }
 
 func hasBareExponent(number string) bool {

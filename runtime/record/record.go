@@ -92,6 +92,14 @@ func (r *Record) SetAt(i int, v Value) { r.edit()[i].value = v }
 // Append adds a field without looking for another of that name.
 func (r *Record) Append(name string, v Value) { r.fields = append(r.edit(), field{name, v}) }
 
+// AppendSpelt is a quicker Append of a string, or of a number that [Number]
+// finds to be of that kind.
+func (r *Record) AppendSpelt(name string, kind Kind, text string) {
+	r.fields = append(r.edit(), field{})
+	added := &r.fields[len(r.fields)-1]
+	added.name, added.value.kind, added.value.text = name, kind, text
+}
+
 // Rename gives field i another name.
 func (r *Record) Rename(i int, name string) { r.edit()[i].name = name }
 

@@ -130,7 +130,9 @@ func (r *reader) survey() error {
 	formats := &r.service.access.Formats
 	_, err := r.sift(func(column) bool { return true }, func(ahead *reader, i int, text string) bool {
 		c := &r.columns[i]
-		c.kind = formats.Widen(c.kind, ahead.guess(text))
+		if !r.plainKind(&ahead.cells[i], c.kind).IsNumber() {
+			c.kind = formats.Widen(c.kind, ahead.guess(text))
+		}
 		return c.kind != record.KindString
 	})
 	if err != nil || r.hasDecimalComma {
@@ -190,7 +192,12 @@ func (r *reader) Next() (*record.Record, error) {
 		case i >= len(r.cells):
 			next.Append(r.columns[i].name, record.Missing())
 		default:
-			next.Append(r.columns[i].name, r.value(&r.cells[i], r.columns[i].kind))
+			column, c := &r.columns[i], &r.cells[i]
+			if kind := r.plainKind(c, column.kind); kind != record.KindNull {
+				next.AppendSpelt(column.name, kind, c.text)
+			} else {
+				next.Append(column.name, r.value(c, column.kind))
+			}
 		}
 	}
 	if !r.fits {
@@ -204,6 +211,21 @@ func (r *reader) Next() (*record.Record, error) {
 		return nil, record.AtLine(r.Line(), err)
 	}
 	return fitted, nil
+}
+
+// plainKind gives the kind of a cell that is text or a number just as it is
+// spelt, as most are, and otherwise KindNull.
+func (r *reader) plainKind(c *cell, column record.Kind) record.Kind {
+	switch {
+	case c.isNull || c.text == "" || c.text[0] <= '\'':
+	case column == record.KindString || column == record.KindNull:
+		return record.KindString
+	case column == record.KindDecimal && !r.hasDecimalComma:
+		if kind := record.GuessKind(c.text); kind.IsNumber() {
+			return kind
+		}
+	}
+	return record.KindNull
 }
 
 func (r *reader) value(c *cell, kind record.Kind) record.Value {
