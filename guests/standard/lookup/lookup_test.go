@@ -3,6 +3,7 @@ package lookup_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -109,9 +110,31 @@ func TestTheDialectAndDuplicates(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(rig.Problems(valueFlow("Quote Character: ab"))), "one ASCII character")
 }
 
+func TestAHeaderAloneIsAnEmptyTable(t *testing.T) {
+	rig := withTable(t, "zip,city\n")
+	run(rig, recordFlow(""))
+	assert.Empty(t, find(rig, "1"))
+	assert.Contains(t, rig.Logs(), "t.csv has no rows")
+	assert.NotContains(t, rig.Logs(), "goes to failure")
+}
+
+func TestTheManualsFlowsAreValid(t *testing.T) {
+	rig := flowtest.New(t)
+	for _, page := range []string{"lookups.md", "http.md"} {
+		text, err := os.ReadFile("../../../docs/" + page)
+		require.NoError(t, err)
+		flows := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1)
+		require.NotEmpty(t, flows)
+		for _, flow := range flows {
+			assert.Empty(t, rig.Problems(string(flow[1])), page)
+		}
+	}
+}
+
 func TestABadTableIsNotEnabled(t *testing.T) {
 	for content, message := range map[string]string{
 		"code,city\n1,a\n":        `t.csv: property "Lookup Key Column" is "zip", but the columns are: code, city`,
+		"":                        "without even a header",
 		"zip,city\n1,a\n,b\n":     `line 3: the key, in the column "zip", is empty`,
 		"zip,city\n1,a\n1,b\n":    `line 3: the key "1" is there twice; see the property "Ignore Duplicates"`,
 		"zip,city\n1,a\n2,\"b\n":  "line 3",

@@ -75,6 +75,9 @@ func loadTable(c sdk.Context, path string, layout layout) (*table, error) {
 		return nil, err
 	}
 	if l.rows.count == 0 {
+		if schema, _ := from.Schema(); strings.Contains(schema, `"fields":[]`) {
+			return nil, errors.New("it is empty, without even a header")
+		}
 		c.Warn(path + " has no rows")
 	} else if l.duplicates > 0 {
 		c.Warn(path + ": " + l.firstDuplicate + "; the last row of a key counts, and " + strconv.Itoa(l.duplicates) + " in all are passed over")
