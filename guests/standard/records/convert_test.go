@@ -89,3 +89,23 @@ func TestMistakesAreFoundBeforeAFlowRuns(t *testing.T) {
 		assert.ErrorContains(t, rig.Problems(step(c.kind, jsonToLines+c.properties, processors[c.kind][1:]...)), c.problem, c.properties)
 	}
 }
+
+func TestEveryProcessorTakesAvroAndXML(t *testing.T) {
+	const formats = `  - {name: avroIn, type: AvroReader}
+  - {name: avroOut, type: AvroRecordSetWriter}
+  - {name: xmlIn, type: XMLReader, properties: {Expect Records as Array: true}}
+  - {name: xmlOut, type: XMLRecordSetWriter, properties: {Name of Root Tag: all, Name of Record Tag: one}}
+`
+	const content = `{"name":"北京","zip":"00501","n":1}` + "\n" + `{"name":"b","zip":"10001","n":2}`
+	for _, format := range []string{"avro", "xml"} {
+		reader, writer := "Record Reader: "+format+"In, ", "Record Writer: "+format+"Out, "
+		pass := func(kind, properties, content string, relationships ...string) string {
+			return start(t, step(kind, properties, relationships...)+formats, content).Receive(relationships[0], 1)[0].Content
+		}
+		encoded := pass("ConvertRecord", "Record Reader: json, "+writer, content, "success")
+		for kind, settings := range processors {
+			encoded = pass(kind, reader+writer+settings[0], encoded, settings[1:]...)
+		}
+		assert.Equal(t, content, pass("ConvertRecord", reader+"Record Writer: lines", encoded, "success"), format)
+	}
+}

@@ -29,6 +29,7 @@ func TestUpdate(t *testing.T) {
 		"a relative path starts at the field": {
 			byPath + `"/items[*]/to": ../from`, `{"items":[{"from":1},{"from":2}]}`, `{"items":[{"from":1,"to":1},{"from":2,"to":2}]}`,
 		},
+		"empty text is a value": {`/a: ""`, `{"a":"x"}`, `{"a":""}`},
 		"a copy is independent": {byPath + "/b: /a, /b/x: /n", `{"a":{"x":1},"n":2}`, `{"a":{"x":1},"n":2,"b":{"x":2}}`},
 		"a record holds itself": {byPath + "/a: /", `{"a":1}`, `{"a":{"a":1}}`},
 		"the root is replaced":  {byPath + "/: /inner", `{"inner":{"a":1},"b":2}`, `{"a":1}`},
