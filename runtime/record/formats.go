@@ -153,11 +153,12 @@ var isoLayouts = map[Kind][]string{
 
 // convert reads a time by its pattern, by ISO 8601 or as milliseconds.
 func (f Formats) convert(v Value, kind Kind) (Value, bool) {
-	if v.kind == kind {
+	switch {
+	case v.kind == kind:
 		return v, true
-	} else if v.kind.IsTemporal() {
+	case v.kind.IsTemporal():
 		return temporal(v.Time(), kind), v.kind == KindTimestamp || kind == KindTimestamp
-	} else if v.kind != KindString && !v.kind.IsNumber() {
+	case v.kind != KindString && !v.kind.IsNumber():
 		return v, false
 	}
 	text := strings.TrimSpace(v.Text())

@@ -36,8 +36,8 @@ type Inference struct {
 	named  int
 }
 
-// Extend, called before the first Add, starts from a schema, which may be nil.
-// Its names and types are kept wherever the records still fit them.
+// Extend starts from a schema, which may be nil. Its names and types are kept
+// wherever the records still fit them. It must come before the first Add.
 func (n *Inference) Extend(inherited *Schema) { n.root.base = inherited }
 
 // Add takes a record into account. It keeps nothing of it.

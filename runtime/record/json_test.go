@@ -34,9 +34,10 @@ func randomString(random *rand.Rand) string {
 func randomJSON(random *rand.Rand, depth int) string {
 	space := func() string { return pick(random, "", "", "", "", "", "", " ", "\r\n\t") }
 	kind := random.IntN(min(4, 2+depth))
-	if kind == 0 {
+	switch kind {
+	case 0:
 		return randomString(random)
-	} else if kind == 1 {
+	case 1:
 		return pick(random, "0", "-0", "12", "-1.50", "1e5", "2.5E-3", "9223372036854775808", "true", "false", "null")
 	}
 	members := make([]string, random.IntN(4))

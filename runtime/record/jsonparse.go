@@ -98,11 +98,12 @@ func (p *parser) value(at int, v *Value) int {
 		return end
 	case isDigit(c) || c == '-':
 		end, kind := scanNumber(p.text, at)
-		if kind == KindNull || end == len(p.text) {
+		switch {
+		case kind == KindNull || end == len(p.text):
 			return p.expected(end, "a digit")
-		} else if isDigit(p.text[end]) {
+		case isDigit(p.text[end]):
 			return p.expected(at, "a number without leading zeros")
-		} else if v != nil {
+		case v != nil:
 			v.text, v.kind = p.text[at:end], kind
 		}
 		return end

@@ -67,13 +67,14 @@ func fromCount(n int64, s *record.Schema) (record.Value, error) {
 // toCount undoes fromCount.
 func toCount(v record.Value, s *record.Schema) (int64, error) {
 	t, unit := v.Time(), int64(unitOf(s))
-	if s.Type == record.TypeDate {
+	switch {
+	case s.Type == record.TypeDate:
 		if days := t.Unix() / secondsPerDay; days == int64(int32(days)) {
 			return days, nil
 		}
-	} else if int64(t.Nanosecond())%unit != 0 {
+	case int64(t.Nanosecond())%unit != 0:
 		return 0, invalid("%s is more precise than the type %s", record.Quote(v.Text()), temporalName(s))
-	} else {
+	default:
 		perSecond := int64(time.Second) / unit
 		n := t.Unix()*perSecond + int64(t.Nanosecond())/unit
 		// A count that overflowed stands for another time.

@@ -92,7 +92,8 @@ func (o *output) begin(l *layout) {
 		header.text(text)
 	}
 	header.long(0)
-	o.Buffer = append(header.data, o.marker[:]...)
+	header.data = append(header.data, o.marker[:]...)
+	o.Buffer = header.data
 }
 
 func (o *output) write(r *record.Record) error {
@@ -113,11 +114,12 @@ func (o *output) flush() error {
 		}
 		block = o.packed.Bytes()
 	}
-	if max(len(block), len(o.encoder.data)) > record.MaxBytes {
+	switch {
+	case max(len(block), len(o.encoder.data)) > record.MaxBytes:
 		return errBlockTooLarge
-	} else if o.codecName == "" {
+	case o.codecName == "":
 		o.Buffer = append(o.Buffer, block...)
-	} else if o.pending > 0 {
+	case o.pending > 0:
 		o.Buffer = binary.AppendVarint(binary.AppendVarint(o.Buffer, int64(o.pending)), int64(len(block)))
 		o.Buffer = append(append(o.Buffer, block...), o.marker[:]...)
 	}

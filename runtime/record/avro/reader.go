@@ -83,11 +83,12 @@ func (c *container) readHeader() (codecName string, err error) {
 				return "", err
 			}
 			value, err := c.readText()
-			if err != nil {
+			switch {
+			case err != nil:
 				return "", err
-			} else if key == schemaKey {
+			case key == schemaKey:
 				c.schemaText = value
-			} else if key == codecKey {
+			case key == codecKey:
 				codecName = value
 			}
 		}

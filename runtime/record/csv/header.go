@@ -63,14 +63,15 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 		}
 	}
 	table = found.rows[found.start:]
-	if r.declared != nil && service.header != "true" {
+	switch {
+	case r.declared != nil && service.header != "true":
 		return nil, false, nil
-	} else if found.start > 0 && !s.isSurelyHeader(table) {
+	case found.start > 0 && !s.isSurelyHeader(table):
 		line := r.input.Line(table[0].offset)
 		return nil, false, record.Malformed(r.input.Line(found.rows[0].offset),
 			"this is either a title or a header with fewer cells than line %d; set the property %q to %d if the header is there, or else to 0 or see %q",
 			line, skipLines, line-1, valueSeparator)
-	} else if !service.hasSkipLines && s.isAboveHeader(table) {
+	case !service.hasSkipLines && s.isAboveHeader(table):
 		line := r.input.Line(table[0].offset)
 		return nil, false, record.Malformed(line,
 			"this is either a header with gaps or a row above the header; set the property %q to %d if the header is here, or to %d if it follows",
@@ -147,11 +148,12 @@ func (r *reader) nameColumns(filled []bool) error {
 	uses, isKnown := make(map[string]int, len(r.cells)), r.declared == nil
 	for i := range r.columns {
 		name := r.columns[i].name
-		if name == "" && i < len(filled) && filled[i] {
+		switch {
+		case name == "" && i < len(filled) && filled[i]:
 			name = "column_" + strconv.Itoa(i+1)
-		} else if name == "" {
+		case name == "":
 			continue
-		} else if r.declared != nil {
+		case r.declared != nil:
 			if spelt := r.findField(strings.TrimSpace(name)); spelt != "" && (spelt == name || !given[spelt]) {
 				name, isKnown = spelt, true
 			}
