@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/internal/heap"
 	"github.com/weirflow/weir/runtime/sandbox/internal/rewrite"
 )
 
@@ -148,7 +149,7 @@ func (m *Module) Release() {
 		if err := p.close(); err != nil {
 			s.config.Logger.Warn("unloading a module failed", "module", m.digest, "error", err)
 		}
-		s.collectSoon()
+		heap.ReleaseSoon() // only a collection unmaps native code
 	}
 }
 
@@ -174,7 +175,7 @@ func (m *Module) loadProgram(ctx context.Context, source func() ([]byte, error))
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.lifetime, cancel)()
-	defer s.collectSoon()
+	defer heap.ReleaseSoon()
 
 	e := s.cache.entry(m.digest)
 	unlock, err := e.lock(ctx)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,7 +97,6 @@ type Sandbox struct {
 	// that uploads take. The turns are separate so that a refusal never waits
 	// for another module's compilation.
 	scanning, compiling turn
-	tidyHeap            *time.Timer
 
 	compilations  atomic.Int64
 	lastComponent atomic.Int32
@@ -151,8 +149,6 @@ func New(config Config) (*Sandbox, error) {
 		return nil, fmt.Errorf("opening the module cache: %w", err)
 	}
 	s.lifetime, s.end = context.WithCancel(context.Background())
-	s.tidyHeap = time.AfterFunc(time.Hour, debug.FreeOSMemory)
-	s.tidyHeap.Stop()
 	return s, nil
 }
 
@@ -160,7 +156,6 @@ func New(config Config) (*Sandbox, error) {
 // in a call is dropped when that returns.
 func (s *Sandbox) Close() error {
 	s.end()
-	s.tidyHeap.Stop()
 	s.dropIdle(func(*instance) bool { return true })
 	s.mu.Lock()
 	if s.idleTimer != nil {
@@ -182,15 +177,6 @@ func (s *Sandbox) Stats() Stats {
 	stats.Compilations = s.compilations.Load()
 	stats.Modules = int64(len(s.modules))
 	return stats
-}
-
-// collectSoon returns to the system what loading or unloading a module left
-// behind. A resting process would keep it for minutes, and only a collection
-// unmaps native code.
-func (s *Sandbox) collectSoon() {
-	if s.lifetime.Err() == nil {
-		s.tidyHeap.Reset(time.Second)
-	}
 }
 
 // turn is a lock that a context can give up waiting for.

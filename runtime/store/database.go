@@ -25,15 +25,16 @@ type tuning struct {
 }
 
 func tune(options Options) tuning {
-	t := tuning{memtable: 8 << 20, windows: 16 << 20, waste: 1 << 30}
+	t := tuning{memtable: 4 << 20, flushBytes: 8 << 20, spillBytes: 1 << 20, windows: 16 << 20, waste: 1 << 30}
 	if options.Edge {
-		t = tuning{memtable: 2 << 20, windows: 4 << 20, waste: 64 << 20}
+		t = tuning{memtable: 2 << 20, flushBytes: 2 << 20, spillBytes: 512 << 10, windows: 4 << 20, waste: 64 << 20}
 	}
 	if budget := options.DiskBudget; budget > 0 {
-		// Pebble keeps about five logs, each the size of a memtable.
-		t.memtable, t.waste = min(t.memtable, max(budget/40, 1<<20)), min(t.waste, budget/4)
+		// Pebble keeps about five logs, each the size of a memtable or a flush.
+		log := max(budget/40, 1<<20)
+		t.memtable, t.flushBytes, t.waste = min(t.memtable, log), min(t.flushBytes, log), min(t.waste, budget/4)
+		t.spillBytes = int(t.memtable / 4)
 	}
-	t.flushBytes, t.spillBytes = t.memtable, int(t.memtable/4)
 	return t
 }
 
@@ -44,7 +45,7 @@ func (s *Store) openDatabase() (err error) {
 		FormatMajorVersion:          pebble.FormatValueSeparation, // pinned, since upgrades are one-way
 		MemTableSize:                uint64(s.tuning.memtable),
 		MemTableStopWritesThreshold: 3,
-		CacheSize:                   3 * s.tuning.memtable, // memtables are reserved from it
+		CacheSize:                   7 * s.tuning.memtable / 2, // memtables are reserved from it
 		L0StopWritesThreshold:       48,
 		FlushDelayDeleteRange:       time.Minute,
 		MaxOpenFiles:                512,
@@ -76,7 +77,7 @@ func (s *Store) openDatabase() (err error) {
 // newBatch starts a batch with room for about size bytes. Growing one, or
 // leaving a large one to the collector, would cost more than filling it.
 func (s *Store) newBatch(size int) *pebble.Batch {
-	return s.db.NewBatchWithSize(size, pebble.WithMaxRetainedSizeBytes(int(s.tuning.memtable)))
+	return s.db.NewBatchWithSize(size, pebble.WithMaxRetainedSizeBytes(int(s.tuning.flushBytes)))
 }
 
 // get returns a copy of a value, or ErrNotFound.

@@ -101,7 +101,7 @@ func (j *janitor) hurry() {
 func (j *janitor) suspectAll() {
 	sp := &j.store.space
 	live := sp.live.Load()
-	waste := sp.onDisk.Load() - live - 6*j.store.tuning.memtable
+	waste := sp.onDisk.Load() - live - 6*j.store.tuning.flushBytes
 	if waste > live || waste > live/16 && (sp.overBudget() || sp.diskTight()) {
 		j.deleted(key{0}, key{0xff}, max(waste, j.store.tuning.memtable))
 	}

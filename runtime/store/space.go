@@ -9,6 +9,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/weirflow/weir/runtime/internal/heap"
+
 	"github.com/weirflow/weir/hostabi/units"
 )
 
@@ -63,13 +65,14 @@ func (sp *space) measure() {
 		disk = vfs.DiskUsage{AvailBytes: 1 << 60}
 	}
 	sp.free.Store(int64(disk.AvailBytes))
-	sp.reserve.Store(min(max(int64(disk.TotalBytes/50), 8*s.tuning.memtable), 512<<20))
+	sp.reserve.Store(min(max(int64(disk.TotalBytes/50), 8*s.tuning.flushBytes), 512<<20))
 }
 
 func (sp *space) wrote(bytes int64) {
 	sp.free.Add(-bytes)
 	if sp.unmeasured.Add(bytes) > sp.store.tuning.memtable {
 		sp.measure()
+		heap.ReleaseSoon()
 	}
 }
 
@@ -162,7 +165,7 @@ func (s *Store) ensureBallast() error {
 		return err
 	}
 	block := make([]byte, chunkSize)
-	for left := s.tuning.memtable; left > 0 && err == nil; left -= chunkSize {
+	for left := s.tuning.flushBytes; left > 0 && err == nil; left -= chunkSize {
 		_, err = file.Write(block)
 	}
 	return errors.Join(err, file.Close())
