@@ -44,8 +44,12 @@ func (p *part) escape(before, text, after string) string {
 	if strings.HasSuffix(strings.Join(strings.Fields(p.source), ""), ":urlEncode()}") {
 		return text
 	}
+	inHost := !inQuery && !strings.Contains(afterScheme, "/")
+	if inHost && strings.ContainsAny(text, "/?#") {
+		p.expression.place.fail("the expression stands in the URL's host but gives a path or a query, which it can do only at the start of the URL or with URL value encoding off")
+	}
 	text = strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
-	if !inQuery && !strings.Contains(afterScheme, "/") {
+	if inHost {
 		text = strings.ReplaceAll(text, "%3A", ":") // a host may come with its port
 	}
 	return text

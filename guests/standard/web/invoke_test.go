@@ -151,6 +151,9 @@ func TestAnAttributeStaysTextInTheURL(t *testing.T) {
 		rig.Send("in", "", "base", url, "id", id)
 		assert.Equal(t, "invalid", rig.Receive("Failure", 1)[0].Attributes["invokehttp.failure.cause"])
 	}
+	rig.Deploy(invokeFlow("", `HTTP URL: "`+url+`${rest}"`, ""))
+	rig.Send("in", "", "rest", "/a/b")
+	assert.Contains(t, rig.Receive("Failure", 1)[0].Attributes["invokehttp.java.exception.message"], "stands in the URL's host")
 }
 
 func TestAnAttributeCannotLeadTheRequestToAnotherHost(t *testing.T) {
