@@ -162,3 +162,16 @@ func TestLimitsOfARecord(t *testing.T) {
 	_, err = record.ParseJSON(`{"a":[`+strings.Repeat("0,", record.MaxValues)+"0]}", nil)
 	require.ErrorIs(t, err, record.ErrTooMany)
 }
+
+func TestAppendedFieldsFollowTheOriginalText(t *testing.T) {
+	for source, want := range map[string]string{
+		`{"\u0061":1.0}`: `{"\u0061":1.0,"n":1,"m":2}`, `{}`: `{"n":1,"m":2}`, `{ "a": 1 }`: `{"a":1,"n":1,"m":2}`,
+	} {
+		v := parse(t, source)
+		v.Record().Append("n", record.Int(1))
+		v.Record().Set("m", record.Int(2))
+		require.Equal(t, want, v.Text())
+		v.Record().Remove("n")
+		require.NotContains(t, v.Text(), `"n"`)
+	}
+}

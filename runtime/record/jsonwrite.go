@@ -90,8 +90,8 @@ func (s *JSONStyle) append(dst []byte, v *Value, depth int) []byte {
 	return s.appendNested(dst, v.nested, v.kind == KindArray, depth)
 }
 
-// isVerbatim tells whether r's source is still its compact JSON. A nested
-// value that was taken apart may have changed without r knowing.
+// isVerbatim tells whether r's source is still its compact JSON, but for added
+// fields. A nested value that was taken apart may have changed without r knowing.
 func (r *Record) isVerbatim() bool {
 	if r.source == "" || r.spaced {
 		return false
@@ -105,7 +105,8 @@ func (r *Record) isVerbatim() bool {
 }
 
 func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int) []byte {
-	if !s.Pretty && !s.Respell && r.isVerbatim() && (s.Nulls != OmitNulls || !strings.Contains(r.source, "null")) {
+	verbatim := !s.Pretty && !s.Respell && r.isVerbatim() && (s.Nulls != OmitNulls || !strings.Contains(r.source, "null"))
+	if verbatim && r.added == 0 {
 		return append(dst, r.source...)
 	}
 	opener := byte('{')
@@ -113,6 +114,9 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 		opener = '['
 	}
 	fields, separator := r.load(), opener
+	if read := len(fields) - int(r.added); verbatim && read > 0 {
+		dst, fields, separator = append(dst, r.source[:len(r.source)-1]...), fields[read:], ','
+	}
 	for i := range fields {
 		f := &fields[i]
 		if f.value.kind == KindNull && !isArray && s.Nulls.Omits(f.value) {

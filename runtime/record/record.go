@@ -20,6 +20,8 @@ type Record struct {
 	fields []field
 	// source is the JSON that the record was read from, until it changes.
 	source string
+	// added counts the fields at the end that were appended to those of source.
+	added int32
 	// lazy means that source has not been split into fields yet.
 	lazy bool
 	// spaced means that source has white space between its tokens.
@@ -36,7 +38,7 @@ func (r *Record) load() []field {
 
 func (r *Record) edit() []field {
 	fields := r.load()
-	r.source = ""
+	r.source, r.added = "", 0
 	return fields
 }
 
@@ -90,7 +92,11 @@ func (r *Record) Set(name string, v Value) {
 func (r *Record) SetAt(i int, v Value) { r.edit()[i].value = v }
 
 // Append adds a field without looking for another of that name.
-func (r *Record) Append(name string, v Value) { r.fields = append(r.edit(), field{name, v}) }
+func (r *Record) Append(name string, v Value) {
+	if r.fields = append(r.load(), field{name, v}); r.source != "" {
+		r.added++
+	}
+}
 
 // AppendSpelt is a quicker Append of a string, or of a number that [Number]
 // finds to be of that kind.
@@ -116,7 +122,9 @@ func (r *Record) Remove(name string) bool {
 }
 
 // Reset empties the record and keeps its memory.
-func (r *Record) Reset() { r.fields, r.source, r.lazy, r.spaced = r.fields[:0], "", false, false }
+func (r *Record) Reset() {
+	r.fields, r.source, r.added, r.lazy, r.spaced = r.fields[:0], "", 0, false, false
+}
 
 // Clone copies r and all that it refers to into an arena, or to the heap if
 // that is nil.

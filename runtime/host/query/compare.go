@@ -29,7 +29,7 @@ func comparisonFunctions() map[string]function {
 		"distinct": {Signature: condition, seesNull: true, body: func(_ *engine, arguments []record.Value) (record.Value, error) {
 			return record.Bool(!equal(arguments[0], arguments[1])), nil
 		}},
-		"compare": {body: func(_ *engine, arguments []record.Value) (record.Value, error) {
+		"compare": {quick: compareShort, body: func(_ *engine, arguments []record.Value) (record.Value, error) {
 			order, err := compare(arguments[0], arguments[1])
 			if err != nil && (isBlank(arguments[0]) || isBlank(arguments[1])) {
 				return record.Null(), nil
@@ -39,6 +39,10 @@ func comparisonFunctions() map[string]function {
 		"NULLIF": {Signature: dialect.Signature{Least: 2, Most: 2}, seesNull: true, body: nullIf},
 		"LEAST":  named(2, 100, extreme(-1)), "GREATEST": named(2, 100, extreme(1)),
 	}
+}
+
+func compareShort(x, y float64, _ bool) (float64, bool) {
+	return float64(cmp.Compare(x, y)), number.IsShort(x) && number.IsShort(y)
 }
 
 func castBoolean(_ *engine, arguments []record.Value) (record.Value, error) {

@@ -26,6 +26,9 @@ type function struct {
 	body body
 	// seesNull is set unless any null argument makes the result null.
 	seesNull bool
+	// quick, if set, is tried first on two of the engine's own numbers, which then need no converting.
+	// Whole is set if both are integers.
+	quick func(x, y float64, whole bool) (result float64, done bool)
 }
 
 func named(least, most int, compute body) function {
@@ -70,6 +73,9 @@ func (e *engine) register() error {
 
 func (e *engine) adapt(name string, f function) sqlite3.ScalarFunction {
 	return func(result sqlite3.Context, given ...sqlite3.Value) {
+		if f.quick != nil && f.tryQuick(result, given[0], given[1]) {
+			return
+		}
 		e.arguments = slices.Grow(e.arguments[:0], len(given))[:len(given)]
 		for i, argument := range given {
 			if e.arguments[i] = e.argument(argument); !f.seesNull && e.arguments[i].IsNull() {
@@ -89,6 +95,18 @@ func (e *engine) adapt(name string, f function) sqlite3.ScalarFunction {
 			e.give(result, v)
 		}
 	}
+}
+
+func (f *function) tryQuick(result sqlite3.Context, a, b sqlite3.Value) bool {
+	typeA, typeB := a.Type(), b.Type()
+	if typeA != sqlite3.INTEGER && typeA != sqlite3.FLOAT || typeB != sqlite3.INTEGER && typeB != sqlite3.FLOAT {
+		return false
+	}
+	computed, done := f.quick(a.Float(), b.Float(), typeA == sqlite3.INTEGER && typeB == sqlite3.INTEGER)
+	if done {
+		result.ResultFloat(computed)
+	}
+	return done
 }
 
 // argument counts the work that is about to be done on a value.
@@ -153,10 +171,13 @@ func ofNumber(compute func(record.Value) (record.Value, error)) body {
 }
 
 func arithmetic(operator number.Operator) function {
-	return function{body: func(_ *engine, arguments []record.Value) (record.Value, error) {
-		if arguments[0].Kind().IsNumber() && arguments[1].Kind().IsNumber() {
-			return operator.ApplyDecimal(arguments[0], arguments[1])
+	quick := func(x, y float64, whole bool) (float64, bool) {
+		if whole {
+			return 0, false
 		}
+		return operator.OnShort(x, y)
+	}
+	return function{quick: quick, body: func(_ *engine, arguments []record.Value) (record.Value, error) {
 		a, errA := needNumber(arguments[0])
 		b, errB := needNumber(arguments[1])
 		if err := cmp.Or(errA, errB); err != nil || a.IsNull() || b.IsNull() {

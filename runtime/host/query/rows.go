@@ -1,6 +1,7 @@
 package query
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,8 @@ type output struct {
 	dialect.Output
 	finder
 	value record.Value
+	// written is the name that it had in the rows so far.
+	written string
 }
 
 func (e *engine) outputs() (outputs []output) {
@@ -47,7 +50,11 @@ func (e *engine) rows(yield func(*record.Record) error) error {
 				o.value = o.in(e.cursors[0].current)
 			}
 		}
-		if err := yield(assemble(outputs, &arena)); err != nil {
+		row, err := assemble(outputs, &arena)
+		if err == nil {
+			err = yield(row)
+		}
+		if err != nil {
 			return e.located(err)
 		}
 	}
@@ -69,7 +76,7 @@ func (e *engine) located(err error) error {
 }
 
 // assemble adds to the reader's own record if it can, so that its fields are not even copied.
-func assemble(outputs []output, arena *record.Arena) *record.Record {
+func assemble(outputs []output, arena *record.Arena) (*record.Record, error) {
 	var row *record.Record
 	if len(outputs) > 0 && outputs[0].Whole && !slices.ContainsFunc(outputs[1:], func(o output) bool { return o.Whole }) {
 		row, outputs = outputs[0].value.Record(), outputs[1:]
@@ -80,14 +87,19 @@ func assemble(outputs []output, arena *record.Arena) *record.Record {
 	for i := range outputs {
 		o := &outputs[i]
 		if !o.Whole {
-			row.Append(unique(o.Name, taken), o.value)
+			name := unique(o.Name, taken)
+			if o.written != "" && o.written != name {
+				return nil, fmt.Errorf("only some records have a field %.100q, so the column of that name would be mixed with it; give it another with AS", o.Name)
+			}
+			o.written = name
+			row.Append(name, o.value)
 			continue
 		}
 		for name, v := range o.value.Record().All() {
 			row.Append(unique(name, taken), v)
 		}
 	}
-	return row
+	return row, nil
 }
 
 // unique numbers a name that is repeated, as Calcite does: id, id0, id1.

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -49,7 +51,10 @@ func TestConditions(t *testing.T) {
 		for _, id := range ids {
 			want = append(want, `{"id":`+string(id)+`}`)
 		}
-		results["select id from flowfile where "+condition] = strings.Join(want, " ")
+		// The second form puts every value through the engine.
+		for _, table := range []string{"flowfile", "(select * from flowfile) flowfile"} {
+			results["select id from "+table+" where "+condition] = strings.Join(want, " ")
+		}
 	}
 	newRig(t).expect(orders, results)
 }
@@ -120,6 +125,7 @@ func TestValuesSurvive(t *testing.T) {
 		"SELECT FIRST_VALUE(zip) OVER () zip FROM FLOWFILE":                 `{"zip":"007"}`,
 		"SELECT zip FROM FLOWFILE GROUP BY zip":                             `{"zip":"007"}`,
 		"SELECT zip FROM FLOWFILE WHERE zip IN ('007', 'x') AND empty = ''": `{"zip":"007"}`,
+		"SELECT long > 9007199254740992 AS v FROM FLOWFILE":                 `{"v":true}`,
 		"SELECT SUM(long) a, MIN(exact) b FROM FLOWFILE":                    `{"a":9007199254740993,"b":0.12345678901234567890}`,
 		"SELECT zip FROM FLOWFILE WHERE long = 9007199254740992":            "",
 	})
@@ -197,6 +203,7 @@ func TestMistakesThatOnlyRecordsShow(t *testing.T) {
 		"SELECT id FROM FLOWFILE WHERE cty = 'Lyon'":      `no column "cty"`,
 		`SELECT id FROM FLOWFILE WHERE city = "Lyon"`:     `no column "Lyon"`,
 		"SELECT cty FROM (SELECT * FROM FLOWFILE)":        `no column "cty"`,
+		"SELECT *, 1 AS ship FROM FLOWFILE":               `line 3: only some records have a field "ship"`,
 		"SELECT name + 1 FROM FLOWFILE":                   `line 1: "Ada" is not a number`,
 		"SELECT 1 / (qty - 2) FROM FLOWFILE":              "line 2: division by zero",
 		"SELECT id FROM FLOWFILE WHERE name > 1":          "cannot compare",
@@ -208,4 +215,33 @@ func TestMistakesThatOnlyRecordsShow(t *testing.T) {
 	}
 	_, err := r.run("SELECT COUNT(*) FROM FLOWFILE", orders+"\n{broken}")
 	assert.ErrorContains(t, err, "line 4: expected a name")
+}
+
+// Whatever a query does with values of the wrong kind, it gives an error or well-formed records.
+func TestRandomExpressions(t *testing.T) {
+	rng, r, answered := rand.New(rand.NewPCG(1, 2)), newRig(t), 0
+	pick := func(choices string) string {
+		all := strings.Split(choices, ";")
+		return all[rng.IntN(len(all))]
+	}
+	for range 1200 {
+		sql := pick("SELECT $ FROM FLOWFILE;SELECT * FROM FLOWFILE WHERE $ ORDER BY $;SELECT DISTINCT $ FROM FLOWFILE;" +
+			"SELECT MAX($), SUM($), LISTAGG($) FROM FLOWFILE GROUP BY $;SELECT MIN($) OVER (ORDER BY $ ROWS 1 PRECEDING) FROM FLOWFILE")
+		for depth := 0; strings.Contains(sql, "$"); depth++ {
+			next := pick("id;name;price;qty;paid;ship;tags;NULL;'';'7';-1;0;1e308;1e-400;9223372036854775807;CURRENT_DATE;CURRENT_TIME")
+			if depth < 4 && rng.IntN(2) == 0 {
+				next = pick("($ + $);($ * $);($ / $);($ % $);($ || $);($ < $);($ = $);($ IN ($, 'a'));($ LIKE $);$[$];ROUND($, $);FLOOR($);" +
+					"SUBSTRING($, $, $);RIGHT($, $);COALESCE($, $);LEAST($, $);POWER($, $);CAST($ AS INT);CAST($ AS DATE);" +
+					"CAST($ AS DECIMAL(9, 2));RPATH($, '/zip');TIMESTAMPADD(DAY, $, $);TIMESTAMPDIFF(MONTH, $, $);(SELECT $ FROM FLOWFILE)")
+			}
+			sql = strings.Replace(sql, "$", next, 1)
+		}
+		require.NotPanics(t, func() {
+			if result, err := r.run(sql, orders); err == nil {
+				answered++
+				require.True(t, json.Valid([]byte("["+strings.ReplaceAll(result, "} {", "},{")+"]")), "%s gave %s", sql, result)
+			}
+		}, sql)
+	}
+	assert.Greater(t, answered, 400)
 }

@@ -172,31 +172,38 @@ func (o Operator) Apply(a, b record.Value) (record.Value, error) {
 	return o.exactly(a, b)
 }
 
-// ApplyDecimal is Apply, except that short fractions count by their digits: 0.1 + 0.2 gives 0.3.
-// They are scaled to whole numbers, on which doubles are exact.
+// ApplyDecimal is Apply, except that it tries OnShort for fractions.
 func (o Operator) ApplyDecimal(a, b record.Value) (record.Value, error) {
-	if a.Kind() == record.KindInt && b.Kind() == record.KindInt || IsLong(a) || IsLong(b) {
-		return o.Apply(a, b)
+	if (a.Kind() != record.KindInt || b.Kind() != record.KindInt) && !IsLong(a) && !IsLong(b) {
+		if result, isShort := o.OnShort(a.Float(), b.Float()); isShort {
+			return record.Float(result), nil
+		}
 	}
-	x, scaleX := scaled(a.Float())
-	y, scaleY := scaled(b.Float())
+	return o.Apply(a, b)
+}
+
+// OnShort computes by the digits of short fractions, so that 0.1 + 0.2 gives 0.3. They are scaled
+// to whole numbers, on which doubles are exact.
+func (o Operator) OnShort(a, b float64) (result float64, isShort bool) {
+	x, scaleX := scaled(a)
+	y, scaleY := scaled(b)
 	scale := scaleX * scaleY
-	if o != '*' && scale != 0 {
+	if scale == 0 || y == 0 {
+		return 0, false
+	} else if o != '*' {
 		scale = max(scaleX, scaleY)
 		x, y = x*(scale/scaleX), y*(scale/scaleY)
 	}
-	result := o.onDoubles(x, y)
-	switch {
-	case scale == 0 || y == 0 || max(math.Abs(x), math.Abs(y), math.Abs(result)) >= shortLimit:
-		return o.Apply(a, b)
-	case o == '/':
-		return record.Float(result), nil
+	result = o.onDoubles(x, y)
+	isShort = IsShort(x) && IsShort(y) && IsShort(result)
+	if o != '/' {
+		result /= scale
 	}
-	return record.Float(result / scale), nil
+	return result, isShort
 }
 
-// shortLimit bounds the whole numbers whose digits a double keeps wherever the point is.
-const shortLimit = 1e15
+// IsShort is true of the whole numbers whose digits a double keeps wherever the point is.
+func IsShort(whole float64) bool { return math.Abs(whole) < 1e15 }
 
 // scaled gives a number as a whole one over a power of ten, which is 0 if there is none.
 func scaled(f float64) (whole, scale float64) {
@@ -291,7 +298,7 @@ func spelt(x *big.Rat, places int) record.Value {
 func Round(n record.Value, places int64, cut bool) (record.Value, error) {
 	whole, scale := scaled(n.Float())
 	unit := math.Pow10(int(max(0, min(places, maxDigits))))
-	if places < 0 || scale == 0 || max(1, math.Abs(whole))*unit >= shortLimit || IsLong(n) {
+	if places < 0 || scale == 0 || !IsShort(max(1, math.Abs(whole))*unit) || IsLong(n) {
 		return roundExactly(n, places, cut)
 	}
 	rounded := math.Round(whole * unit / scale)
