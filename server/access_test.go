@@ -23,9 +23,7 @@ var fiberParameter = regexp.MustCompile(`:(\w+)`)
 // eachRoute takes the routes from Fiber, so that one registered by any means is tested.
 func eachRoute(r *rig, visit func(method, path string)) {
 	for _, route := range r.server.app.GetRoutes() {
-		if route.Method != "HEAD" {
-			visit(route.Method, fiberParameter.ReplaceAllString(route.Path, "{$1}"))
-		}
+		visit(route.Method, fiberParameter.ReplaceAllString(route.Path, "{$1}"))
 	}
 }
 
@@ -36,20 +34,23 @@ func fill(path, tenant, name string) string {
 // rolesFor states the rules apart from the route table. It is nil for an open route.
 func rolesFor(method, path string) []string {
 	matches := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(path) }
+	reads := method == "GET" || method == "HEAD"
 	switch {
-	case matches(`^/(healthz|readyz)$|openapi`):
+	case matches(`^/(healthz|readyz)$|openapi`), path == loginPath && method != "DELETE":
 		return nil
 	case matches(`^/api/v1/(whoami|components)$`):
-		return []string{"viewer", "sender", "receiver", "editor", "admin"}
-	case path == tenantPath && method != "GET":
+		return []string{"viewer", "sender", "receiver", "data", "editor", "admin"}
+	case path == loginPath:
+		return []string{"viewer", "editor", "admin"}
+	case path == tenantPath && !reads, matches(`/(suspend|resume)$|^/api/v1/audit`):
 		return []string{}
-	case matches(`/tokens`):
+	case matches(`/(tokens|members|audit|export)`), matches(`/(credentials|signing)`) && !reads:
 		return []string{"admin"}
 	case matches(`/leases`):
-		return []string{"receiver", "editor", "admin"}
+		return []string{"receiver", "data", "editor", "admin"}
 	case matches(`/ports/`):
-		return []string{"sender", "editor", "admin"}
-	case method != "GET" || matches(`/connections/|/provenance/|/state$|/wasm$`):
+		return []string{"sender", "data", "editor", "admin"}
+	case !reads || matches(`/connections/|/provenance/|/state$|/wasm$`):
 		return []string{"editor", "admin"}
 	}
 	return []string{"viewer", "editor", "admin"}
@@ -59,16 +60,23 @@ func TestEveryRouteChecksTheTokenAndItsRole(t *testing.T) {
 	r := newRig(t)
 	clients := map[string]*client{}
 	for _, role := range workspace.TenantRoles() {
-		clients[string(role)] = r.mint("default", `{"role": "`+string(role)+`"}`)
+		ports := map[workspace.Role]string{workspace.RoleData: `, "ports": ["x/x"]`}[role]
+		clients[string(role)] = r.mint("default", `{"role": "`+string(role)+`"`+ports+`}`)
 	}
+	r.do("PUT", acme, `{}`).want(201)
+	outsider, elsewhere := r.mint("acme", `{"role": "admin"}`), r.mint("default", `{"role": "data", "ports": ["x/y", "y/x"]}`)
 	eachRoute(r, func(method, path string) {
 		url, allowed := fill(path, "default", "x"), rolesFor(method, path)
 		if allowed == nil {
-			r.as("").do(method, url, nil).want(200)
+			assert.NotContains(t, []int{401, 403, 500}, r.as("").do(method, url, nil).status)
 			return
 		}
 		assert.NotEmpty(t, r.as("").do(method, url, nil).want(401).header.Get("WWW-Authenticate"))
 		r.as("weir_wrong").do(method, url, nil).want(401)
+		if strings.Contains(path, "{tenant}") {
+			outsider.do(method, url, nil).want(403)
+			elsewhere.do(method, url, nil).want(403)
+		}
 		for role, client := range clients {
 			status := client.do(method, url, nil).status
 			assert.Equal(t, !slices.Contains(allowed, role), status == 403, "%s %s as %s gave %d", method, path, role, status)
@@ -102,7 +110,7 @@ func TestATenantLearnsNothingOfAnother(t *testing.T) {
 		}
 	})
 	spy.do("GET", "/api/v1/tenants/default%2F..%2Fhidden/flows", nil).want(403)
-	for _, path := range []string{"/api/v1/tenants", "/metrics"} {
+	for _, path := range []string{"/api/v1/tenants", "/api/v1/usage", "/metrics"} {
 		assert.NotContains(t, spy.get(path).body, "hidden")
 		assert.Contains(t, r.get(path).body, "hidden")
 	}
@@ -155,7 +163,9 @@ func TestBadTokenRequests(t *testing.T) {
 	for request, reason := range map[string]string{
 		``:                                        "is not a role",
 		`{"role": "operator"}`:                    "is not a role",
-		`{"role": "editor", "ports": ["a/b"]}`:    "only a sender or a receiver",
+		`{"role": "editor", "ports": ["a/b"]}`:    "only the roles",
+		`{"role": "data"}`:                        "needs a list of ports",
+		`{"role": "viewer", "expiresIn": "0s"}`:   "above zero",
 		`{"role": "sender", "ports": []}`:         "empty",
 		`{"role": "sender", "ports": ["in"]}`:     "flow/port",
 		`{"role": "sender", "port": "a/b"}`:       `unknown field "port"`,
@@ -198,13 +208,12 @@ func TestTheAdminTokenIsGeneratedOnce(t *testing.T) {
 
 func TestTenantsAreCreatedChangedAndDeleted(t *testing.T) {
 	r := newRig(t)
-	const acme = "/api/v1/tenants/acme"
-	assert.Equal(t, workspace.Quotas{Memory: 1 << 30, Disk: 10 << 30}, decode[workspace.TenantInfo](r.do("PUT", acme, `{}`).want(201)).Quotas)
+	assert.Equal(t, workspace.DefaultQuotas(), decode[workspace.TenantInfo](r.do("PUT", acme, `{}`).want(201)).Quotas)
 	r.do("PUT", acme, `{"quotas": {"memory": "256 MB", "disk": 5000000}, "grants": {"http": ["api.example.com:443"]}}`).want(200)
 	r.do("PUT", acme, r.get(acme).body).want(200)
 	r.restart()
 	info := decode[workspace.TenantInfo](r.get(acme))
-	assert.Equal(t, workspace.Quotas{Memory: 256 << 20, Disk: 5_000_000}, info.Quotas)
+	assert.Equal(t, []workspace.Size{256 << 20, 5_000_000}, []workspace.Size{info.Quotas.Memory, info.Quotas.Disk})
 	assert.Equal(t, []string{"api.example.com:443"}, info.Grants.HTTP)
 
 	for settings, reason := range map[string]string{
@@ -254,6 +263,9 @@ func TestOpenAPIAndTheManualDescribeEveryRoute(t *testing.T) {
 
 	ids := map[string]bool{"": true}
 	eachRoute(r, func(method, path string) {
+		if method == "HEAD" {
+			return
+		}
 		id := description.Paths[path][strings.ToLower(method)].OperationID
 		assert.False(t, ids[id], "%s %s needs an id of its own", method, path)
 		ids[id] = true

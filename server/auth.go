@@ -26,9 +26,9 @@ var (
 	administer = operate.and(workspace.RoleAdmin)
 	edit       = administer.and(workspace.RoleEditor)
 	view       = edit.and(workspace.RoleViewer)
-	send       = edit.and(workspace.RoleSender)
-	receive    = edit.and(workspace.RoleReceiver)
-	anyToken   = view.and(workspace.RoleSender).and(workspace.RoleReceiver)
+	send       = edit.and(workspace.RoleData).and(workspace.RoleSender)
+	receive    = edit.and(workspace.RoleData).and(workspace.RoleReceiver)
+	anyToken   = view.and(workspace.RoleData).and(workspace.RoleSender).and(workspace.RoleReceiver)
 )
 
 // authorize checks the token before it looks anything up, so that a refusal
@@ -37,25 +37,58 @@ func (r *request) authorize(route *route) (err error) {
 	if route.permission.open {
 		return nil
 	}
-	scheme, value, _ := bytes.Cut(r.c.Request().Header.Peek(fiber.HeaderAuthorization), []byte(" "))
-	if !bytes.EqualFold(scheme, []byte("Bearer")) {
-		return refuse(http.StatusUnauthorized, `send a token as the header "Authorization: Bearer TOKEN"`)
-	}
-	if r.token, err = r.server.workspace.Authenticate(bytes.TrimSpace(value)); err != nil {
+	if err := r.authenticate(); err != nil {
 		return err
 	}
 	token, tenant := r.token, r.param("tenant")
+	permitted := slices.Contains(route.permission.roles, token.Role)
+	if err := r.admit(route.urgent && permitted); err != nil {
+		return err
+	}
 	switch {
 	case tenant != "" && token.Role != workspace.RoleOperator && tenant != token.Tenant:
 		return refuse(http.StatusForbidden, "this token is for tenant %q only", token.Tenant)
-	case !slices.Contains(route.permission.roles, token.Role):
+	case !permitted:
 		return refuse(http.StatusForbidden, "this request needs one of the roles %v, and the token's is %s", route.permission.roles, token.Role)
 	case len(token.Ports) > 0 && tenant != "" && !token.MayUse(r.param("flow"), r.param("port")):
 		return refuse(http.StatusForbidden, "this token is for the ports %q only", token.Ports)
+	case r.owner != nil:
+		r.tenant = r.owner
 	case tenant != "" && !route.createsTenant:
 		r.tenant, err = r.server.workspace.Tenant(tenant)
 	}
 	return err
+}
+
+// authenticate finds the token and its owner, which must not be suspended.
+func (r *request) authenticate() error {
+	scheme, value, _ := bytes.Cut(r.c.Request().Header.Peek(fiber.HeaderAuthorization), []byte(" "))
+	if !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return refuse(http.StatusUnauthorized, `send a token as the header "Authorization: Bearer TOKEN"`)
+	}
+	token, owner, err := r.server.workspace.Authenticate(bytes.TrimSpace(value))
+	if err == nil {
+		r.token, r.owner = token, owner
+	}
+	return err
+}
+
+// admit applies the owner's quotas on connections and requests. The operator has none.
+func (r *request) admit(urgent bool) error {
+	err := r.body.connection.belongTo(r.owner)
+	if r.owner == nil {
+		return err
+	}
+	if err != nil {
+		r.closeConnection()
+	} else {
+		err = r.owner.AdmitRequest()
+	}
+	if err != nil && (!urgent || !r.owner.AdmitUrgent()) {
+		return err
+	}
+	r.owner.Meter().Requests.Add(1)
+	return nil
 }
 
 // visibleTenants is all of them for the operator, and otherwise the token's own.

@@ -150,7 +150,11 @@ func (r *request) readAll(what string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(content)
+	data, err := io.ReadAll(content)
+	if r.token != nil {
+		err = r.stillAllowed(err)
+	}
+	return data, err
 }
 
 // withUpload reads a large document once the tenant has room for it in memory.
@@ -173,8 +177,16 @@ func (r *request) withUpload(what string, limit int64, use func([]byte) error) e
 // readJSON fills value from a small body, of which none means {}.
 func (r *request) readJSON(value any) error {
 	data, err := r.readAll("the JSON", settingsLimit)
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil || len(data) == 0 {
+	if err != nil {
 		return err
+	}
+	return decodeJSON(data, value)
+}
+
+// decodeJSON replaces only the fields that the data names.
+func decodeJSON(data []byte, value any) (err error) {
+	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

@@ -1,88 +1,83 @@
 package server
 
 import (
+	"container/list"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/weirflow/weir/runtime/workspace"
 )
 
 const lingerTime = 2 * time.Second
 
-// connections knows which are open. Fasthttp closes one only after its last
-// handler and answer, so waiting for connections waits for those too.
-type connections struct {
-	stallTimeout time.Duration
-	closed       sync.WaitGroup
-
-	mu   sync.Mutex
-	open map[*connection]struct{}
-	cut  bool
-}
-
-func newConnections(stallTimeout time.Duration) *connections {
-	return &connections{stallTimeout: stallTimeout, open: map[*connection]struct{}{}}
-}
-
-func (all *connections) watch(inner net.Listener) net.Listener {
-	return &listener{Listener: inner, all: all}
-}
-
-func (all *connections) cutAndWait() {
-	all.mu.Lock()
-	all.cut = true
-	for c := range all.open {
-		_ = c.Conn.Close()
-	}
-	all.mu.Unlock()
-	all.closed.Wait()
-}
-
-type listener struct {
-	net.Listener
-	all *connections
-}
-
-func (l *listener) Accept() (net.Conn, error) {
-	inner, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	l.all.mu.Lock()
-	defer l.all.mu.Unlock()
-	if l.all.cut {
-		_ = inner.Close()
-		return nil, net.ErrClosed
-	}
-	c := &connection{Conn: inner, all: l.all}
-	l.all.open[c] = struct{}{}
-	l.all.closed.Add(1)
-	return c, nil
-}
-
 type connection struct {
+	// Conn is the socket, or TLS over it.
 	net.Conn
-	all *connections
+	socket net.Conn
+	all    *connections
+	// anonymous is its place in that list, and known that it has left the list.
+	anonymous *list.Element
+	known     bool
+	// tenant is the one whose quota it counts toward: that of its latest token.
+	tenant *workspace.Tenant
 	// linger is set when the client may still be sending. Closing at once would
 	// then reset the connection, and could destroy the answer that says why.
-	linger atomic.Bool
-	once   sync.Once
+	linger            atomic.Bool
+	once, misdirected sync.Once
+}
+
+// Read tells a client that speaks plain HTTP to a TLS port what is wrong.
+func (c *connection) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil {
+			c.misdirected.Do(func() { turnAway(c.socket, refuse(http.StatusBadRequest, "this server speaks TLS; use https://")) })
+		}
+	}
+	return n, err
+}
+
+// belongTo counts the connection for a tenant, or with nil for the operator.
+func (c *connection) belongTo(tenant *workspace.Tenant) error {
+	if tenant != c.tenant {
+		if c.tenant != nil {
+			c.tenant.ReleaseConnection()
+			c.tenant = nil
+		}
+		if tenant != nil {
+			if err := tenant.AdmitConnection(); err != nil {
+				return err
+			}
+		}
+		c.tenant = tenant
+	}
+	if !c.known {
+		c.all.mu.Lock()
+		defer c.all.mu.Unlock()
+		c.all.anonymous.Remove(c.anonymous)
+		c.known = true
+	}
+	return nil
 }
 
 // Write renews the deadline, so that an answer may take any time but not stall.
 func (c *connection) Write(p []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(c.all.stallTimeout)); err != nil {
+	if err := c.SetWriteDeadline(time.Now().Add(c.all.options.StallTimeout)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Write(p)
 }
 
 func (c *connection) renewReadDeadline() error {
-	return c.SetReadDeadline(time.Now().Add(c.all.stallTimeout))
+	return c.SetReadDeadline(time.Now().Add(c.all.options.StallTimeout))
 }
 
 func (c *connection) Close() (err error) {
@@ -93,8 +88,11 @@ func (c *connection) Close() (err error) {
 			}
 		}
 		err = c.Conn.Close()
+		if c.tenant != nil {
+			c.tenant.ReleaseConnection()
+		}
 		c.all.mu.Lock()
-		delete(c.all.open, c)
+		c.all.forget(c)
 		c.all.mu.Unlock()
 		c.all.closed.Done()
 	})

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strconv"
@@ -16,7 +17,7 @@ func listRevisions(r *request) error { return r.result(r.tenant.Revisions(r.para
 
 func putFlow(r *request) error {
 	change, err := r.edit()
-	if err != nil {
+	if err := cmp.Or(err, r.tenant.CheckFlowQuota(r.param("flow"))); err != nil {
 		return err
 	}
 	return r.withUpload("the flow", r.server.workspace.FlowBytes(), func(source []byte) error {
@@ -110,18 +111,16 @@ func (r *request) revision() (int, error) {
 }
 
 func (r *request) tagRevision(revision int) {
+	r.note("revision %d", revision)
 	r.c.Set(fiber.HeaderETag, strconv.Quote(strconv.Itoa(revision)))
 }
 
 // edit reads the query and the preconditions of a change to a flow.
 func (r *request) edit() (workspace.Edit, error) {
 	change := workspace.Edit{Force: r.flag(force), DryRun: r.flag(dryRun), Author: r.token.Label()}
-	switch tags := r.c.Get(fiber.HeaderIfNoneMatch); tags {
-	case "*":
-		change.Expect.Absent = true
-	case "":
-	default:
-		return change, refuse(http.StatusBadRequest, "If-None-Match can only be *, not %s", tags)
+	var err error
+	if change.Expect.Absent, err = r.onlyCreates(); err != nil {
+		return change, err
 	}
 	tags := r.c.Get(fiber.HeaderIfMatch)
 	if change.Expect.Exists = tags != ""; tags == "" || tags == "*" {

@@ -50,20 +50,35 @@ func sendFlowFiles(r *request) error {
 	port, ctx := r.param("port"), r.server.working
 	switch {
 	case r.holdsPackages():
-		sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return r.addPackages(intake, content) })
+		sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return r.stillAllowed(r.addPackages(intake, content)) })
 	case content == &r.body && r.body.declared >= 0 && r.body.declared <= smallContent:
 		var whole []byte
-		if whole, err = r.readSmall(content, r.body.declared); err == nil {
+		if whole, err = r.readSmall(content, r.body.declared); !r.body.inMemory() {
+			err = r.stillAllowed(err)
+		}
+		if err == nil {
 			sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return intake.AddBytes(r.attributes, whole) })
 		}
 	default:
-		sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return intake.Add(r.attributes, content) })
+		sent, err = r.flow.Send(ctx, port, key, func(intake *engine.Intake) error { return r.stillAllowed(intake.Add(r.attributes, content)) })
 	}
 	if err != nil {
 		return err
 	}
+	if meter := r.tenant.Meter(); !sent.Repeated {
+		meter.FlowFilesIn.Add(int64(sent.Count))
+		meter.BytesIn.Add(sent.Bytes)
+	}
 	r.acknowledge(sent)
 	return nil
+}
+
+// stillAllowed keeps a long upload from outlasting a revocation or a suspension.
+func (r *request) stillAllowed(err error) error {
+	if err != nil {
+		return err
+	}
+	return r.authenticate()
 }
 
 func (r *request) holdsPackages() bool {

@@ -63,11 +63,24 @@ func takeLease(r *request) error {
 		release()
 		return r.done(nil)
 	}
+	if err := r.authenticate(); err != nil { // the token may have ended during the wait
+		release()
+		return err
+	}
+	meter := r.tenant.Meter()
 	r.c.Set(leaseHeader, taken.ID)
 	r.c.Set(leaseExpiresHeader, taken.Expires.UTC().Format(time.RFC3339Nano))
 	r.c.Set(leaseCountHeader, strconv.Itoa(taken.Count))
 	return r.stream(contentType, unknownLength, &stream{
-		produce: func(w io.Writer) error { return write(w, taken) }, abandoned: release,
+		abandoned: release,
+		produce: func(w io.Writer) error {
+			err := write(w, taken)
+			if err == nil {
+				meter.FlowFilesOut.Add(int64(taken.Count))
+				meter.BytesOut.Add(taken.Bytes)
+			}
+			return err
+		},
 	})
 }
 

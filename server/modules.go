@@ -1,18 +1,34 @@
 package server
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/weirflow/weir/runtime/workspace"
+)
+
+const signatureHeader = "Weir-Signature"
 
 func listComponents(r *request) error {
 	return r.result(r.server.workspace.Runtime().Components(), nil)
 }
-func listModules(r *request) error  { return r.result(r.tenant.Modules()) }
-func readModule(r *request) error   { return r.result(r.tenant.Module(r.param("module"))) }
-func deleteModule(r *request) error { return r.done(r.tenant.DeleteModule(r.param("module"))) }
+func listModules(r *request) error { return r.result(r.tenant.Modules()) }
+func readModule(r *request) error  { return r.result(r.tenant.Module(r.param("module"))) }
+func deleteModule(r *request) error {
+	return r.done(r.tenant.DeleteModule(r.context(), r.param("module")))
+}
 
 func putModule(r *request) error {
+	name := r.param("module")
+	signature, err := workspace.ParseSignature(r.c.Get(signatureHeader))
+	if err := cmp.Or(err, r.tenant.CheckModuleQuota(name)); err != nil {
+		return err
+	}
 	limit := r.server.workspace.Runtime().Settings.SandboxLimits.ModuleBytes
 	return r.withUpload("the module", limit, func(wasm []byte) error {
-		return r.stored(r.tenant.PutModule(r.context(), r.param("module"), wasm))
+		info, created, err := r.tenant.PutModule(r.context(), name, wasm, signature)
+		r.note("%s", info.Digest)
+		return r.stored(info, created, err)
 	})
 }
 

@@ -114,6 +114,8 @@ func (named schemas) of(t reflect.Type) object {
 		return object{"type": "string", "contentEncoding": "base64"}
 	case t == reflect.TypeFor[workspace.Size]():
 		return object{"type": []string{"integer", "string"}, "description": `Bytes. A request may also give text such as "1 GiB".`}
+	case t == reflect.TypeFor[workspace.PublicKey]():
+		return object{"type": "string", "description": "An ed25519 public key in PEM form, with or without the marker lines."}
 	case kind == reflect.Pointer:
 		return named.of(t.Elem())
 	case kind == reflect.Struct:

@@ -51,6 +51,8 @@ var statuses = []struct {
 	{flowfilev3.ErrMalformed, http.StatusBadRequest},
 	{flowfilev3.ErrTooLarge, http.StatusRequestEntityTooLarge},
 	{workspace.ErrUnauthenticated, http.StatusUnauthorized},
+	{workspace.ErrSuspended, http.StatusForbidden},
+	{workspace.ErrNoMember, http.StatusForbidden},
 	{workspace.ErrStale, http.StatusPreconditionFailed},
 	{workspace.ErrUnacceptable, http.StatusUnprocessableEntity},
 }

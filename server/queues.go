@@ -64,11 +64,13 @@ func downloadQueued(r *request, queue *engine.Queue) error {
 // dropQueued and requeue act on every FlowFile when the route has no uuid.
 func dropQueued(r *request, queue *engine.Queue) error {
 	count, err := queue.Drop(r.param("uuid"))
+	r.note("%d dropped", count)
 	return r.result(affected{count}, err)
 }
 
 func requeue(r *request, queue *engine.Queue) error {
 	count, err := queue.Requeue(r.param("uuid"))
+	r.note("%d requeued", count)
 	return r.result(affected{count}, err)
 }
 

@@ -25,6 +25,10 @@ type request struct {
 	c      *fiber.Ctx
 	body   body
 	token  *workspace.TokenInfo
+	// owner is the token's tenant, and nil for the operator.
+	owner *workspace.Tenant
+	// trail is nil unless the request is audited.
+	trail *trail
 	// tenant and flow are those that the path names.
 	tenant *workspace.Tenant
 	flow   *engine.Flow
@@ -42,6 +46,9 @@ func (s *Server) serve(c *fiber.Ctx, route *route) {
 	r.c, r.body = c, newBody(c, conn)
 	if err := r.run(route); err != nil {
 		r.fail(err)
+	}
+	if r.trail != nil {
+		r.finishAudit()
 	}
 	// What is left of a body must not be taken for the next request.
 	if !r.body.discard() {
@@ -70,6 +77,11 @@ func (r *request) run(route *route) (err error) {
 	// Settings sent in a body by mistake, such as a target, must not be ignored.
 	if route.takes == nil && !route.permission.open && !r.body.whole() && r.readJSON(&struct{}{}) != nil {
 		return refuse(http.StatusBadRequest, "this request takes no body; its settings go in the query")
+	}
+	if route.isAudited() && !r.flag(dryRun) {
+		if err := r.beginAudit(route.id); err != nil {
+			return err
+		}
 	}
 	if route.inEngine {
 		if r.flow, err = r.tenant.Flow(r.param("flow")); err != nil {

@@ -167,6 +167,8 @@ type answer struct {
 	status int
 	header http.Header
 	body   string
+	// headOnly is set for the answer to a HEAD, which has no body.
+	headOnly bool
 }
 
 // open sends a request whose body is nil, text, bytes or a reader, which goes in chunks.
@@ -205,7 +207,7 @@ func readAnswer(t testing.TB, response *http.Response) *answer {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
-	return &answer{t: t, status: response.StatusCode, header: response.Header, body: string(body)}
+	return &answer{t: t, status: response.StatusCode, header: response.Header, body: string(body), headOnly: response.Request != nil && response.Request.Method == http.MethodHead}
 }
 
 func (c *client) get(path string) *answer {
@@ -217,7 +219,7 @@ func (a *answer) want(status int, texts ...string) *answer {
 	a.t.Helper()
 	require.Equal(a.t, status, a.status, a.body)
 	body := a.body
-	if status >= 400 {
+	if status >= 400 && !a.headOnly {
 		require.Equal(a.t, problemType, a.header.Get("Content-Type"))
 		refusal := decode[problem](a)
 		require.Equal(a.t, status, refusal.Status)

@@ -43,6 +43,11 @@ type route struct {
 	inEngine          bool
 	createsTenant     bool
 	queryIsAttributes bool
+	// movesData keeps a request out of the audit log, since provenance has it,
+	// and exports puts one in although it changes nothing.
+	movesData, exports bool
+	// urgent may pass the tenant's used-up quotas on requests.
+	urgent bool
 }
 
 // bodies maps each media type to a value of the Go type that it encodes, or to nil if it is raw.
@@ -51,7 +56,7 @@ type bodies map[string]any
 func asJSON(value any) bodies { return bodies{jsonType: value} }
 
 var (
-	force     = &parameter{name: "force", kind: kindFlag, description: "Go ahead even if that drops data."}
+	force     = &parameter{name: "force", kind: kindFlag, description: "Go ahead even if that drops data or stops a component."}
 	dryRun    = &parameter{name: "dryRun", kind: kindFlag, description: "Check everything and change nothing."}
 	target    = &parameter{name: "target", kind: kindText, description: "The id, path or name of a group or a node. The default is the whole flow."}
 	diffFrom  = &parameter{name: "from", kind: kindCount, least: 1, most: math.MaxInt32, description: "The default is the revision before `to`."}
@@ -68,7 +73,8 @@ var (
 	}
 
 	ifMatch        = &parameter{name: "If-Match", kind: kindText, description: "The ETag of the revision that the change is based on."}
-	ifNoneMatch    = &parameter{name: "If-None-Match", kind: kindText, description: "`*` refuses to replace a flow."}
+	ifNoneMatch    = &parameter{name: "If-None-Match", kind: kindText, description: "`*` refuses to replace what exists."}
+	signature      = &parameter{name: signatureHeader, kind: kindText, description: "The module's ed25519 signature, in Base64."}
 	idempotencyKey = &parameter{name: idempotencyHeader, kind: kindText, description: "A repeat within 24 hours adds nothing."}
 
 	createdOrReplaced = []int{http.StatusOK, http.StatusCreated}
@@ -76,11 +82,15 @@ var (
 
 // routes has the ports first, since Fiber tries routes in order.
 func routes() []route {
-	inEngine := slices.Concat(portRoutes(), controlRoutes(), queueRoutes("queue", "Queued"), queueRoutes("quarantine", "Quarantined"))
+	ports := portRoutes()
+	for i := range ports {
+		ports[i].movesData = true
+	}
+	inEngine := slices.Concat(ports, controlRoutes(), queueRoutes("queue", "Queued"), queueRoutes("quarantine", "Quarantined"))
 	for i := range inEngine {
 		inEngine[i].inEngine = true
 	}
-	return slices.Concat(inEngine, flowRoutes(), moduleRoutes(), tenantRoutes(), serverRoutes())
+	return slices.Concat(inEngine, flowRoutes(), moduleRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
 }
 
 func portRoutes() []route {
@@ -208,7 +218,7 @@ func moduleRoutes() []route {
 		summary: "List modules", gives: asJSON([]workspace.ModuleInfo{}),
 	}, {
 		method: http.MethodPut, path: modulePath, id: "putModule", permission: edit, handle: putModule,
-		summary: "Upload a version of a module", takes: bodies{wasmType: nil}, gives: info, statuses: createdOrReplaced,
+		summary: "Upload a version of a module", headers: []*parameter{signature}, takes: bodies{wasmType: nil}, gives: info, statuses: createdOrReplaced,
 	}, {
 		method: http.MethodGet, path: modulePath, id: "getModule", permission: view, handle: readModule,
 		summary: "Describe a module, given as name or name@digest", gives: info,
@@ -218,37 +228,6 @@ func moduleRoutes() []route {
 	}, {
 		method: http.MethodDelete, path: modulePath, id: "deleteModule", permission: edit, handle: deleteModule,
 		summary: "Delete a module, or one version of it, that no flow uses",
-	}}
-}
-
-func tenantRoutes() []route {
-	const tokenPath = tenantPath + "/tokens/{token}"
-	info := asJSON(workspace.TenantInfo{})
-	return []route{{
-		method: http.MethodGet, path: apiPath + "/tenants", id: "listTenants", permission: view, handle: listTenants,
-		summary: "List the tenants that the token can see", gives: asJSON([]workspace.TenantInfo{}),
-	}, {
-		method: http.MethodPut, path: tenantPath, id: "putTenant", permission: operate, handle: putTenant, createsTenant: true,
-		summary: "Create a tenant or replace its quotas and grants",
-		takes:   asJSON(workspace.TenantSettings{}), gives: info, statuses: createdOrReplaced,
-	}, {
-		method: http.MethodGet, path: tenantPath, id: "getTenant", permission: view, handle: readTenant,
-		summary: "Read a tenant's quotas, grants and usage", gives: info,
-	}, {
-		method: http.MethodDelete, path: tenantPath, id: "deleteTenant", permission: operate, handle: deleteTenant,
-		summary: "Delete a tenant and all that it has", query: []*parameter{force},
-	}, {
-		method: http.MethodPost, path: tenantPath + "/tokens", id: "createToken", permission: administer, handle: createToken,
-		summary: "Mint a token", takes: asJSON(workspace.TokenRequest{}), gives: asJSON(workspace.NewToken{}), statuses: []int{http.StatusCreated},
-	}, {
-		method: http.MethodGet, path: tenantPath + "/tokens", id: "listTokens", permission: administer, handle: listTokens,
-		summary: "List tokens, without their values", gives: asJSON([]workspace.TokenInfo{}),
-	}, {
-		method: http.MethodGet, path: tokenPath, id: "getToken", permission: administer, handle: readToken,
-		summary: "Describe a token, given by its id", gives: asJSON(workspace.TokenInfo{}),
-	}, {
-		method: http.MethodDelete, path: tokenPath, id: "revokeToken", permission: administer, handle: revokeToken,
-		summary: "Revoke a token, given by its id",
 	}}
 }
 

@@ -1,10 +1,11 @@
-// Package server is Weir's HTTP API, on Fiber. routes.go declares every request
-// once; routing, permissions and the OpenAPI description derive from that table.
+// Package server is Weir's HTTP API, on Fiber. The route table declares every request
+// once; routing, permissions, auditing and the OpenAPI description derive from it.
 package server
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -35,6 +36,9 @@ type Options struct {
 	StallTimeout time.Duration
 	// IdleTimeout closes a connection between requests. The default is 2 minutes.
 	IdleTimeout time.Duration
+	// TLS, as from LoadTLS, is nil for plain HTTP.
+	TLS  *tls.Config
+	OIDC OIDC
 }
 
 // Server serves one workspace.
@@ -44,6 +48,7 @@ type Server struct {
 	app         *fiber.App
 	routes      []route
 	connections *connections
+	identities  *identityProvider
 	requests    sync.Pool
 	answers     answerCounts
 	// uploads has a channel per tenant name, whose capacity bounds the
@@ -63,7 +68,8 @@ func New(space *workspace.Workspace, options Options) *Server {
 	options.StallTimeout = cmp.Or(options.StallTimeout, 30*time.Second)
 	options.IdleTimeout = cmp.Or(options.IdleTimeout, 2*time.Minute)
 
-	s := &Server{workspace: space, options: options, routes: routes(), connections: newConnections(options.StallTimeout)}
+	s := &Server{workspace: space, options: options, routes: routes(), identities: newIdentityProvider(options.OIDC)}
+	s.connections = newConnections(&s.options)
 	s.working, s.stopWorking = context.WithCancel(context.Background())
 	s.accepting, s.stopAccepting = context.WithCancel(s.working)
 	s.requests.New = func() any { return &request{server: s, attributes: map[string]string{}} }
@@ -78,7 +84,7 @@ func New(space *workspace.Workspace, options Options) *Server {
 		StreamRequestBody:            true,
 		DisablePreParseMultipartForm: true,
 		DisableDefaultContentType:    true,
-		Concurrency:                  options.MaxConnections,
+		Concurrency:                  2*options.MaxConnections + leastAnonymous, // the listener has the limit; this covers those that are closing
 		ReadBufferSize:               headerLimit,
 		ReadTimeout:                  options.StallTimeout,
 		IdleTimeout:                  options.IdleTimeout,
@@ -102,6 +108,10 @@ func (s *Server) register(route *route) {
 	if route.method == fiber.MethodGet {
 		s.app.Add(fiber.MethodHead, path, handler)
 	}
+}
+
+func (s *Server) now() time.Time {
+	return s.workspace.Runtime().Settings.Clock.Now().UTC().Truncate(time.Millisecond)
 }
 
 // Serve answers requests until Shutdown, and then returns nil.

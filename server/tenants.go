@@ -1,12 +1,16 @@
 package server
 
 import (
+	"encoding/json"
+	"errors"
 	"net/http"
+
+	"github.com/gofiber/fiber/v2"
 
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
-func whoAmI(r *request) error { return r.result(r.token, nil) }
+const zipType = "application/zip"
 
 func listTenants(r *request) error {
 	tenants := []workspace.TenantInfo{}
@@ -24,29 +28,91 @@ func putTenant(r *request) error {
 	if err := r.readJSON(&given); err != nil {
 		return err
 	}
-	if _, err := r.server.workspace.Tenant(r.param("tenant")); err == nil && r.body.read == 0 {
-		return refuse(http.StatusBadRequest, "the body is empty; to take the tenant back to the default quotas and no grants, send {}")
+	name, settings := r.param("tenant"), workspace.TenantSettings{Quotas: given.Quotas, Grants: given.Grants}
+	existing, _ := r.server.workspace.Tenant(name)
+	if given.Suspended != nil && (existing == nil || existing.CheckActive() == nil) {
+		return refuse(http.StatusBadRequest, `"suspended" is not a setting; POST to the tenant's /suspend`)
 	}
-	settings := workspace.TenantSettings{Quotas: given.Quotas, Grants: given.Grants}
-	return r.stored(r.server.workspace.PutTenant(r.context(), r.param("tenant"), settings))
-}
-
-func deleteTenant(r *request) error {
-	return r.done(r.server.workspace.DeleteTenant(r.tenant.Name(), r.flag(force)))
-}
-
-func createToken(r *request) error {
-	var wanted workspace.TokenRequest
-	if err := r.readJSON(&wanted); err != nil {
-		return err
-	}
-	token, err := r.tenant.CreateToken(wanted)
+	onlyCreate, err := r.onlyCreates()
 	if err != nil {
 		return err
 	}
-	return r.json(http.StatusCreated, token)
+	r.noteJSON(settings)
+	if existing == nil || onlyCreate {
+		created, err := r.server.workspace.CreateTenant(name, settings)
+		if err == nil {
+			return r.json(http.StatusCreated, created.Info())
+		}
+		if existing, _ = r.server.workspace.Tenant(name); onlyCreate || existing == nil || !errors.Is(err, workspace.ErrStale) {
+			return err
+		}
+	} else if r.body.read == 0 {
+		return refuse(http.StatusBadRequest, "the body is empty; to take the tenant back to the default quotas and no grants, send {}")
+	}
+	err = existing.ChangeSettings(r.context(), func(current *workspace.TenantSettings) error {
+		*current = settings
+		return nil
+	})
+	return r.result(existing.Info(), err)
 }
 
-func listTokens(r *request) error  { return r.result(r.tenant.Tokens(), nil) }
-func readToken(r *request) error   { return r.result(r.tenant.Token(r.param("token"))) }
-func revokeToken(r *request) error { return r.done(r.tenant.RevokeToken(r.param("token"))) }
+// onlyCreates reads If-None-Match.
+func (r *request) onlyCreates() (bool, error) {
+	tags := r.c.Get(fiber.HeaderIfNoneMatch)
+	if tags != "" && tags != "*" {
+		return false, refuse(http.StatusBadRequest, "If-None-Match can only be *, not %s", tags)
+	}
+	return tags == "*", nil
+}
+
+func patchTenant(r *request) error {
+	patch, err := r.readAll("the JSON", settingsLimit)
+	if err != nil {
+		return err
+	}
+	err = r.tenant.ChangeSettings(r.context(), func(settings *workspace.TenantSettings) error {
+		defer r.noteJSON(settings)
+		return decodeJSON(patch, settings)
+	})
+	return r.result(r.tenant.Info(), err)
+}
+
+func (r *request) noteJSON(value any) {
+	encoded, _ := json.Marshal(value) // only the API's own types, which always encode
+	r.note("%s", encoded)
+}
+
+// deleteTenant leaves the last usage in the operator's audit log, for a final bill.
+func deleteTenant(r *request) error {
+	last, err := r.tenant.Delete(r.context(), r.flag(force))
+	r.noteJSON(last)
+	return r.done(err)
+}
+
+type suspensionRequest struct {
+	// Reason is shown to the tenant.
+	Reason string `json:"reason,omitempty"`
+}
+
+func suspendTenant(r *request) error {
+	var wanted suspensionRequest
+	if err := r.readJSON(&wanted); err != nil {
+		return err
+	}
+	r.note("%s", wanted.Reason)
+	err := r.tenant.Suspend(wanted.Reason)
+	return r.result(r.tenant.Info(), err)
+}
+
+func resumeTenant(r *request) error {
+	err := r.tenant.Resume()
+	return r.result(r.tenant.Info(), err)
+}
+
+func exportTenant(r *request) error {
+	r.attachAs(r.tenant.Name() + ".zip")
+	return r.stream(zipType, unknownLength, &stream{produce: r.tenant.Export})
+}
+
+func readUsage(r *request) error { return r.result(r.tenant.Usage()) }
+func listUsage(r *request) error { return r.result(r.server.workspace.Usage(r.visibleTenants()...)) }

@@ -270,3 +270,52 @@ func TestShutdownOutOfTimeStillWaitsForHandlers(t *testing.T) {
 	require.Error(t, err)
 	assert.NotErrorIs(t, err, os.ErrDeadlineExceeded)
 }
+
+// endless streams until its client is gone, and then closes ended.
+func endless(ended chan struct{}) func(*rig) {
+	return withRoute("/endless", func(r *request) error {
+		return r.stream(binaryType, unknownLength, &stream{abandoned: func() { close(ended) }, produce: func(w io.Writer) (err error) {
+			for block := make([]byte, 64<<10); err == nil; {
+				_, err = w.Write(block)
+			}
+			return err
+		}})
+	})
+}
+
+func TestAnAnswerLastsOnlyWhileItIsRead(t *testing.T) {
+	const stall = 500 * time.Millisecond
+	ended := make(chan struct{})
+	r := newRig(t, endless(ended), func(r *rig) { r.options.StallTimeout = stall })
+	s := r.dial().write(r.head("GET", "/endless"))
+	for began := time.Now(); time.Since(began) < 2*stall; time.Sleep(stall / 20) {
+		_, err := io.CopyN(io.Discard, s, 4<<20)
+		require.NoError(t, err)
+	}
+	select {
+	case <-ended:
+	case <-time.After(patience):
+		require.Fail(t, "the answer still waits for its reader")
+	}
+}
+
+func TestShutdownOutOfTimeEndsStreams(t *testing.T) {
+	ended := make(chan struct{})
+	r := newRig(t, endless(ended), func(r *rig) { r.options.StallTimeout = time.Hour })
+	_, err := io.CopyN(io.Discard, r.dial().write(r.head("GET", "/endless")), 1)
+	require.NoError(t, err)
+	r.stop()
+	select {
+	case <-ended:
+	default:
+		require.Fail(t, "a stream outlived the server, and could have used the closed store")
+	}
+}
+
+func TestForwardedHeadersAreNotBelieved(t *testing.T) {
+	r := newRig(t, withRoute("/peer", func(r *request) error {
+		return r.bytes(textType, fmt.Append(nil, r.c.Protocol(), " ", r.c.Hostname(), " ", r.c.IP()))
+	}))
+	said := r.dial().write(r.head("GET", "/peer", "X-Forwarded-Proto: https", "X-Forwarded-Host: other.test", "X-Forwarded-For: 192.0.2.1")).answer()
+	assert.Equal(t, "http weir 127.0.0.1", said.body)
+}

@@ -16,6 +16,8 @@ const receiptUUIDs = 1000
 type Receipt struct {
 	UUIDs []string
 	Count int
+	// Bytes is the size of the content, unless Repeated.
+	Bytes int64
 	// Repeated means that an earlier request with the same key sent them.
 	Repeated bool
 }
@@ -137,7 +139,7 @@ func (in *Intake) commit(idempotencyKey string) error {
 }
 
 func (in *Intake) receipt(repeated bool) Receipt {
-	receipt := Receipt{UUIDs: make([]string, len(in.ids)), Count: int(in.total.Count), Repeated: repeated}
+	receipt := Receipt{UUIDs: make([]string, len(in.ids)), Count: int(in.total.Count), Bytes: in.total.Bytes, Repeated: repeated}
 	for i, id := range in.ids {
 		receipt.UUIDs[i] = in.flow.store.UUID(id).String()
 	}

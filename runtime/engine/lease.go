@@ -40,6 +40,8 @@ type Lease struct {
 	ID      string
 	Expires time.Time
 	Count   int
+	// Bytes is the size of the content.
+	Bytes int64
 
 	port *node
 	// The flow's lease lock guards the rest.
@@ -114,6 +116,9 @@ func (f *Flow) tryLease(port string, options LeaseOptions) (*Lease, error) {
 	}
 	lease.ID, lease.Count = uuid.NewString(), len(lease.files)
 	f.leases.byID[lease.ID] = lease
+	for _, file := range lease.files {
+		lease.Bytes += file.claim.Size()
+	}
 	lease.Expires = f.renew(lease)
 	return lease, nil
 }

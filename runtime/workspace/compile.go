@@ -20,6 +20,8 @@ type compiler struct {
 	catalog *engine.Catalog
 	// used collects the module references that the sources make.
 	used map[string]bool
+	// abandon is set for a user's edit, and says why to give it up.
+	abandon func() error
 }
 
 // newCompiler must be closed. upload, if not nil, is one of the available
@@ -28,7 +30,10 @@ func (t *Tenant) newCompiler(ctx context.Context, flowName string, available mod
 	c := &compiler{tenant: t, flow: flowName, used: map[string]bool{}}
 	c.catalog = t.engine.NewCatalog(func(reference string) (*sandbox.Module, error) {
 		c.used[reference] = true
-		_, version, err := available.find(reference)
+		name, version, err := available.find(reference)
+		if err == nil {
+			err = t.settings().Signing.check(name, version)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +51,11 @@ func (t *Tenant) newCompiler(ctx context.Context, flowName string, available mod
 func (c *compiler) close() { c.catalog.Close() }
 
 func (c *compiler) check(source []byte) (*flow.Plan, flow.Problems) {
-	return flow.Check(source, flow.Options{Catalog: c.catalog, Resolve: c.resolve})
+	var catalog flow.Catalog = c.catalog
+	if c.abandon != nil {
+		catalog = abandonable{c.catalog, c.abandon}
+	}
+	return flow.Check(source, flow.Options{Catalog: catalog, Resolve: c.resolve})
 }
 
 func (c *compiler) modules() []string { return slices.Sorted(maps.Keys(c.used)) }
@@ -107,6 +116,7 @@ func (t *Tenant) deployStored(ctx context.Context, stored *storedFlow) (flow.Pro
 func (t *Tenant) tryModule(ctx context.Context, stored *storedFlow, next modules, upload *sandbox.Module, documents changes) error {
 	compiler := t.newCompiler(ctx, stored.name, next, upload)
 	defer compiler.close()
+	compiler.abandon = t.abandonment(ctx)
 	source, err := t.read(revisionDocument(stored.name, stored.current().Revision))
 	if err != nil {
 		return err

@@ -14,6 +14,9 @@ import (
 // A tenant's documents are stored under "tenants/NAME/", as:
 //
 //	settings           tenantRecord
+//	suspension         Suspension, while there is one
+//	members            a list of Member
+//	usage              Counters
 //	tokens/ID          tokenRecord
 //	modules/NAME       moduleRecord
 //	wasm/DIGEST        a module's bytes
@@ -21,14 +24,17 @@ import (
 //	flows/NAME         flowRecord
 //	revisions/NAME/N   a flow's source, with its sensitive values sealed
 const (
-	documentPrefix   = "tenants/"
-	settingsDocument = "settings"
-	tokenFolder      = "tokens/"
-	moduleFolder     = "modules/"
-	wasmFolder       = "wasm/"
-	manifestFolder   = "manifests/"
-	flowFolder       = "flows/"
-	revisionFolder   = "revisions/"
+	documentPrefix     = "tenants/"
+	settingsDocument   = "settings"
+	suspensionDocument = "suspension"
+	membersDocument    = "members"
+	usageDocument      = "usage"
+	tokenFolder        = "tokens/"
+	moduleFolder       = "modules/"
+	wasmFolder         = "wasm/"
+	manifestFolder     = "manifests/"
+	flowFolder         = "flows/"
+	revisionFolder     = "revisions/"
 )
 
 func revisionDocument(flow string, revision int) string {
@@ -91,11 +97,17 @@ func (t *Tenant) load(ctx context.Context, documents []string) error {
 	for _, document := range documents {
 		if err := t.loadDocument(document); err != nil {
 			t.logger.Error("Skipping a document", "error", err)
+			if document == settingsDocument || document == suspensionDocument {
+				// Going on without them could lift a restriction.
+				t.suspension.Store(&Suspension{Since: t.workspace.now(), Reason: "its stored settings cannot be read"})
+			}
 		}
 	}
 	if err := t.configure(t.record); err != nil {
 		return err
 	}
+	t.account.cpu = t.engine.Usage().CPU
+	t.pauseIfSuspended()
 	t.countDocuments()
 	t.redeployAll(ctx)
 	return nil
@@ -106,12 +118,19 @@ func (t *Tenant) loadDocument(document string) error {
 	switch folder + "/" {
 	case settingsDocument + "/":
 		return t.decode(document, &t.record)
+	case suspensionDocument + "/":
+		t.suspension.Store(&Suspension{})
+		return t.decode(document, t.suspension.Load())
+	case membersDocument + "/":
+		return t.decode(document, &t.members)
+	case usageDocument + "/":
+		return t.decode(document, &t.account.total)
 	case tokenFolder:
 		var record tokenRecord
 		if err := t.decode(document, &record); err != nil {
 			return err
 		}
-		t.addToken(&record)
+		t.indexTokens(nil, &record)
 	case moduleFolder:
 		var record moduleRecord
 		if err := t.decode(document, &record); err != nil {

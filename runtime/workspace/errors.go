@@ -13,9 +13,13 @@ import (
 var (
 	// ErrUnauthenticated is a token that is unknown, revoked or expired.
 	ErrUnauthenticated = errors.New("the token is not valid")
-	// ErrStale is an edit of a revision that is not the current one.
+	// ErrSuspended is a request of a tenant that is suspended.
+	ErrSuspended = errors.New("the tenant is suspended")
+	// ErrNoMember is a sign-in that no entry of the tenant's members allows.
+	ErrNoMember = errors.New("not a member")
+	// ErrStale is an edit of a revision that is not the current one, or the creation of what exists.
 	ErrStale = errors.New("the flow has changed")
-	// ErrUnacceptable is a flow with problems, or a module that would give one some.
+	// ErrUnacceptable is a flow with problems, or a module that would give one some or lacks a signature.
 	ErrUnacceptable = errors.New("the flow has problems")
 )
 

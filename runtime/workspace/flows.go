@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Edit struct {
 	DryRun bool
 	Author string
 	Expect Expectation
+
+	abandon func() error
 }
 
 // Expectation is what an editor believes of the flow. The zero value always holds.
@@ -63,6 +66,7 @@ type flowRecord struct {
 	Revisions []RevisionInfo `json:"revisions"`
 	// Modules are the references that the current revision makes.
 	Modules []string `json:"modules,omitempty"`
+	flowParts
 	// Forced lets a restart finish a forced change that a crash interrupted.
 	Forced bool `json:"forced,omitempty"`
 }
@@ -96,6 +100,7 @@ func (t *Tenant) PutFlow(ctx context.Context, name string, source []byte, edit E
 	if limit := t.workspace.options.FlowBytes; int64(len(source)) > limit {
 		return info, false, refuse(engine.ErrTooLarge, "the flow is larger than the limit of %s", units.FormatSize(limit))
 	}
+	edit.abandon = t.abandonment(ctx)
 	err = t.change(func() error {
 		created = t.flows[name] == nil
 		info, err = t.putFlow(ctx, name, source, edit)
@@ -106,7 +111,7 @@ func (t *Tenant) PutFlow(ctx context.Context, name string, source []byte, edit E
 
 func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edit Edit) (FlowInfo, error) {
 	stored := t.flows[name]
-	if err := edit.Expect.check(name, stored); err != nil {
+	if err := cmp.Or(edit.Expect.check(name, stored), t.CheckFlowQuota(name)); err != nil {
 		return FlowInfo{}, err
 	}
 	// A current revision that cannot be read has no secrets to keep, and must
@@ -116,6 +121,7 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 
 	compiler := t.newCompiler(ctx, name, t.modules, nil)
 	defer compiler.close()
+	compiler.abandon = edit.abandon
 	source, plan, warnings, err := compiler.admit(submitted, secrets)
 	if err != nil {
 		return FlowInfo{}, err
@@ -130,7 +136,10 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 		}
 	}
 
-	next := &storedFlow{name: name, problems: warnings, flowRecord: flowRecord{Modules: compiler.modules(), Forced: edit.Force}}
+	next := &storedFlow{name: name, problems: warnings, flowRecord: flowRecord{Modules: compiler.modules(), flowParts: partsOf(plan), Forced: edit.Force}}
+	if err := t.checkParts(next); err != nil {
+		return FlowInfo{}, err
+	}
 	documents := changes{flowFolder + name: &next.flowRecord}
 	if stored != nil {
 		next.Revisions = stored.Revisions

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -23,9 +24,10 @@ const (
 
 // ModuleVersion is one upload.
 type ModuleVersion struct {
-	Digest   string    `json:"digest"`
-	Size     int64     `json:"size"`
-	Uploaded time.Time `json:"uploaded"`
+	Digest    string    `json:"digest"`
+	Size      int64     `json:"size"`
+	Uploaded  time.Time `json:"uploaded"`
+	Signature []byte    `json:"signature,omitempty"`
 }
 
 // ModuleInfo describes one version of a module.
@@ -87,18 +89,20 @@ func versionSizes(all modules) map[string]int64 {
 
 // PutModule makes wasm the current version of a module, and redeploys the flows
 // that use the name without a digest. If the module is refused, or would break
-// one of those flows, nothing changes.
-func (t *Tenant) PutModule(ctx context.Context, name string, wasm []byte) (info ModuleInfo, created bool, err error) {
+// one of those flows, nothing changes. Without a signature, the same bytes keep
+// the one that they had.
+func (t *Tenant) PutModule(ctx context.Context, name string, wasm, signature []byte) (info ModuleInfo, created bool, err error) {
 	if err := checkName("module", name); err != nil {
 		return info, false, err
 	}
-	version := ModuleVersion{Digest: sandbox.Digest(wasm), Size: int64(len(wasm)), Uploaded: t.workspace.now()}
-	if _, stored := versionSizes(t.currentModules())[version.Digest]; !stored {
-		if err := t.checkRoom(t.engine.Usage().DiskBytes, version.Size); err != nil {
-			return info, false, err
-		}
+	version := ModuleVersion{Digest: sandbox.Digest(wasm), Size: int64(len(wasm)), Uploaded: t.workspace.now(), Signature: signature}
+	if _, earlier, err := t.currentModules().find(name + "@" + version.Digest); err == nil && len(signature) == 0 {
+		version.Signature = earlier.Signature
 	}
-	// Compiling is slow, and must not hold up a revocation or another edit.
+	if err := t.admitModule(name, version); err != nil {
+		return info, false, err
+	}
+	// Compiling is slow, and must not hold up another edit.
 	upload, err := t.workspace.runtime.Sandbox.Load(ctx, wasm)
 	if err != nil {
 		return info, false, err
@@ -115,12 +119,23 @@ func (t *Tenant) PutModule(ctx context.Context, name string, wasm []byte) (info 
 	return info, created, err
 }
 
+// admitModule makes the checks that need no compilation.
+func (t *Tenant) admitModule(name string, version ModuleVersion) error {
+	if err := cmp.Or(t.CheckModuleQuota(name), t.settings().Signing.check(name, version)); err != nil {
+		return err
+	}
+	if _, stored := versionSizes(t.currentModules())[version.Digest]; stored {
+		return nil
+	}
+	return t.checkRoom(t.engine.Usage().DiskBytes, version.Size)
+}
+
 func (t *Tenant) replaceModule(ctx context.Context, name string, version ModuleVersion, upload *sandbox.Module, wasm []byte) error {
+	if err := t.admitModule(name, version); err != nil {
+		return err
+	}
 	documents := changes{}
 	if _, stored := versionSizes(t.modules)[version.Digest]; !stored {
-		if err := t.checkRoom(t.engine.Usage().DiskBytes, version.Size); err != nil {
-			return err
-		}
 		documents[wasmFolder+version.Digest] = wasm
 		documents[manifestFolder+version.Digest] = upload.Manifest()
 	}
@@ -142,7 +157,7 @@ func (t *Tenant) replaceModule(ctx context.Context, name string, version ModuleV
 			affected = append(affected, stored)
 		}
 	}
-	if err := t.saveModules(name, next, documents); err != nil {
+	if err := t.saveModules(ctx, name, next, documents); err != nil {
 		return err
 	}
 	for _, stored := range affected {
@@ -152,29 +167,34 @@ func (t *Tenant) replaceModule(ctx context.Context, name string, version ModuleV
 }
 
 // saveModules stores next, in which only name has changed, with the documents.
-func (t *Tenant) saveModules(name string, next modules, documents changes) error {
+func (t *Tenant) saveModules(ctx context.Context, name string, next modules, documents changes) error {
 	documents[moduleFolder+name] = nil
 	if record, exists := next[name]; exists {
 		documents[moduleFolder+name] = record
 	}
 	remaining := versionSizes(next)
+	var dropped []string
 	for _, version := range t.modules[name].Versions {
 		if _, kept := remaining[version.Digest]; !kept {
 			documents[wasmFolder+version.Digest], documents[manifestFolder+version.Digest] = nil, nil
+			dropped = append(dropped, version.Digest)
 		}
 	}
 	if err := t.save(documents); err != nil {
 		return err
 	}
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.modules = next
+	t.mu.Unlock()
+	for _, digest := range dropped {
+		t.workspace.forgetCompiled(ctx, digest)
+	}
 	return nil
 }
 
 // DeleteModule deletes every version under a name, or the one that
 // "name@digest" picks. It refuses what a flow uses.
-func (t *Tenant) DeleteModule(reference string) error {
+func (t *Tenant) DeleteModule(ctx context.Context, reference string) error {
 	return t.change(func() error {
 		name, version, err := t.modules.find(reference)
 		if err != nil {
@@ -192,7 +212,7 @@ func (t *Tenant) DeleteModule(reference string) error {
 		if len(users) > 0 {
 			return refuse(engine.ErrConflict, "module %q is in use by %s", reference, describeFlows(users))
 		}
-		return t.saveModules(name, next, changes{})
+		return t.saveModules(ctx, name, next, changes{})
 	})
 }
 

@@ -59,6 +59,8 @@ type Runtime struct {
 	Forbidden []string
 	// Settings has absolute directories and its defaults filled in.
 	Settings Settings
+
+	closeWorkspace func() error
 }
 
 // OpenRuntime opens the data directory and loads the built-in components.
@@ -155,11 +157,14 @@ func (r *Runtime) Close() (err error) {
 	if r.Engine != nil {
 		r.Engine.Close()
 	}
+	if r.closeWorkspace != nil {
+		err, r.closeWorkspace = r.closeWorkspace(), nil
+	}
 	if r.Config.BuiltIns != nil {
 		r.Config.BuiltIns.Release()
 	}
 	if r.Sandbox != nil {
-		err = r.Sandbox.Close()
+		err = errors.Join(err, r.Sandbox.Close())
 	}
 	if r.Store != nil {
 		err = errors.Join(err, r.Store.Close())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -12,7 +11,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/engine"
@@ -30,10 +32,28 @@ type TenantSettings struct {
 type Quotas struct {
 	Memory Size `json:"memory,omitempty"`
 	Disk   Size `json:"disk,omitempty"`
+
+	// RequestRate is in requests a second. It and HTTPConnections bind the tenant's own tokens.
+	RequestRate     int `json:"requestRate,omitempty"`
+	HTTPConnections int `json:"httpConnections,omitempty"`
+	Flows           int `json:"flows,omitempty"`
+	Modules         int `json:"modules,omitempty"`
+	// Components and Connections are totals over all flows.
+	Components  int `json:"components,omitempty"`
+	Connections int `json:"connections,omitempty"`
 }
 
 func (q Quotas) or(defaults Quotas) Quotas {
-	return Quotas{Memory: cmp.Or(q.Memory, defaults.Memory), Disk: cmp.Or(q.Disk, defaults.Disk)}
+	q.Memory, q.Disk = cmp.Or(q.Memory, defaults.Memory), cmp.Or(q.Disk, defaults.Disk)
+	q.RequestRate, q.HTTPConnections = cmp.Or(q.RequestRate, defaults.RequestRate), cmp.Or(q.HTTPConnections, defaults.HTTPConnections)
+	q.Flows, q.Modules = cmp.Or(q.Flows, defaults.Flows), cmp.Or(q.Modules, defaults.Modules)
+	q.Components, q.Connections = cmp.Or(q.Components, defaults.Components), cmp.Or(q.Connections, defaults.Connections)
+	return q
+}
+
+// DefaultQuotas apply unless the operator sets others. The rate has no limit.
+func DefaultQuotas() Quotas {
+	return Quotas{Memory: units.GiB, Disk: 10 * units.GiB, HTTPConnections: 1024, Flows: 1000, Modules: 100, Components: 10_000, Connections: 10_000}
 }
 
 // Size is a number of bytes, which JSON may also give as text such as "1 GiB".
@@ -73,8 +93,8 @@ func (g Grants) check() error {
 		if name == "" || strings.ContainsAny(name, "=*") {
 			return fmt.Errorf("%q is not the name of an environment variable", name)
 		}
-		if strings.EqualFold(name, adminTokenVariable) || strings.EqualFold(name, secretKeyVariable) {
-			return fmt.Errorf("%s cannot be granted: it unlocks every tenant", name)
+		if slices.Contains([]string{adminTokenVariable, secretKeyVariable, ClientSecretVariable}, strings.ToUpper(name)) {
+			return fmt.Errorf("%s cannot be granted: it is the server's own secret", name)
 		}
 	}
 	return host.Policy{Operator: true}.Check(g.Grants)
@@ -87,6 +107,8 @@ type TenantInfo struct {
 	Grants  Grants    `json:"grants"`
 	Usage   Usage     `json:"usage"`
 	Created time.Time `json:"created"`
+	// Suspended is nil for an active tenant.
+	Suspended *Suspension `json:"suspended,omitempty"`
 }
 
 // Usage is what a tenant holds now, and the CPU it has used since the server started.
@@ -94,11 +116,18 @@ type Usage struct {
 	MemoryBytes int64   `json:"memoryBytes"`
 	DiskBytes   int64   `json:"diskBytes"`
 	CPUSeconds  float64 `json:"cpuSeconds"`
+
+	HTTPConnections int `json:"httpConnections"`
+	Flows           int `json:"flows"`
+	Modules         int `json:"modules"`
+	flowParts
 }
 
 type tenantRecord struct {
 	TenantSettings
-	Created time.Time `json:"created"`
+	Created     time.Time                   `json:"created"`
+	Signing     Signing                     `json:"signing,omitzero"`
+	Credentials map[string]credentialRecord `json:"credentials,omitempty"`
 }
 
 // Tenant is one owner's tokens, modules and flows.
@@ -108,61 +137,113 @@ type Tenant struct {
 	home      string
 	logger    *slog.Logger
 	engine    *engine.Tenant
+	audit     *AuditLog
+	gate      gate
+	meter     Meter
+	account   account
 
 	// edit is held throughout a change, which may take as long as a compilation.
-	edit    sync.Mutex
-	deleted bool
+	edit sync.Mutex
+	// access is held in its place to change tokens, members and the suspension,
+	// so that a slow edit cannot put off a revocation. It is taken after edit.
+	access      sync.Mutex
+	suspension  atomic.Pointer[Suspension]
+	resumeFlows func()
+	// These are written under both. An emptied tenant has left the engine.
+	emptied, deleted bool
 
 	// mu is held only to read or replace the values below, which are never
-	// changed in place. The holder of edit may read them without it.
+	// changed in place. Whoever may change one can read it without mu.
 	mu      sync.RWMutex
 	record  tenantRecord
 	tokens  map[string]*tokenRecord
+	members []Member
 	modules modules
 	flows   map[string]*storedFlow
 }
 
-func (w *Workspace) newTenant(name string) *Tenant {
+func (w *Workspace) newTenant(name string) (*Tenant, error) {
 	settings := w.runtime.Settings
+	audit, err := w.openAuditLog(name)
 	return &Tenant{
 		workspace: w, name: name,
 		home:   filepath.Join(settings.DataDir, tenantsDirectory, name),
 		logger: settings.Logger.With("tenant", name),
+		audit:  audit, gate: gate{reserve: rate.NewLimiter(reservedRate, reservedRate)}, account: account{sampled: settings.Clock.Now()},
 		tokens: map[string]*tokenRecord{}, modules: modules{}, flows: map[string]*storedFlow{},
-	}
+	}, err
 }
 
-// PutTenant creates a tenant or replaces its settings. New grants apply at
-// once: a component that loses one it needs becomes invalid.
-func (w *Workspace) PutTenant(ctx context.Context, name string, settings TenantSettings) (info TenantInfo, created bool, err error) {
+func (s TenantSettings) check() error {
+	if err := cmp.Or(s.Quotas.check(), s.Grants.check()); err != nil {
+		return refuse(engine.ErrInvalid, "%v", err)
+	}
+	return nil
+}
+
+// CreateTenant makes a tenant, or fails with ErrStale if the name is taken.
+func (w *Workspace) CreateTenant(name string, settings TenantSettings) (*Tenant, error) {
 	if !tenantPattern.MatchString(name) {
-		return info, false, refuse(engine.ErrInvalid,
+		return nil, refuse(engine.ErrInvalid,
 			"%q cannot name a tenant: use up to 63 lower-case letters, digits, '_' and '-', starting with a letter or a digit", name)
 	}
-	if err := settings.Grants.check(); err != nil {
-		return info, false, refuse(engine.ErrInvalid, "%v", err)
+	if err := settings.check(); err != nil {
+		return nil, err
 	}
-	w.edit.Lock()
-	defer w.edit.Unlock()
-	t := w.tenants[name]
-	if created = t == nil; created {
-		t = w.newTenant(name)
-		t.record.Created = w.now()
+	w.creating.Lock()
+	defer w.creating.Unlock()
+	if _, err := w.Tenant(name); err == nil {
+		return nil, refuse(ErrStale, "tenant %q already exists", name)
 	}
-	t.edit.Lock()
-	defer t.edit.Unlock()
-	record := tenantRecord{TenantSettings: settings, Created: t.record.Created}
-	if err := t.save(changes{settingsDocument: record}); err != nil {
-		return info, false, err
+	t, err := w.newTenant(name)
+	if err != nil {
+		return nil, err
 	}
-	if err := t.configure(record); err != nil {
-		return info, false, err
+	if err := t.saveRecord(tenantRecord{TenantSettings: settings, Created: w.now()}); err != nil {
+		return nil, err
 	}
-	t.redeployAll(ctx)
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.tenants[name] = t
-	w.mu.Unlock()
-	return t.Info(), created, nil
+	return t, nil
+}
+
+// ChangeSettings lets change edit a copy of the settings as they were given,
+// without defaults. New grants apply at once: a component that loses one it
+// needs becomes invalid.
+func (t *Tenant) ChangeSettings(ctx context.Context, change func(*TenantSettings) error) error {
+	return t.changeRecord(ctx, func(record *tenantRecord) error {
+		grants := &record.Grants
+		for _, list := range []*[]string{&grants.Files, &grants.Sockets, &grants.HTTP, &grants.Env} {
+			*list = slices.Clone(*list)
+		}
+		if err := change(&record.TenantSettings); err != nil {
+			return err
+		}
+		return record.check()
+	})
+}
+
+// changeRecord stores what change makes of the record, and applies it to the flows.
+func (t *Tenant) changeRecord(ctx context.Context, change func(*tenantRecord) error) error {
+	return t.change(func() error {
+		record := t.record
+		if err := change(&record); err != nil {
+			return err
+		}
+		if err := t.saveRecord(record); err != nil {
+			return err
+		}
+		t.redeployAll(ctx)
+		return nil
+	})
+}
+
+func (t *Tenant) saveRecord(record tenantRecord) error {
+	if err := t.save(changes{settingsDocument: record}); err != nil {
+		return err
+	}
+	return t.configure(record)
 }
 
 func (t *Tenant) configure(record tenantRecord) error {
@@ -173,6 +254,7 @@ func (t *Tenant) configure(record tenantRecord) error {
 	t.record = record
 	t.mu.Unlock()
 	quotas := t.quotas()
+	t.gate.configure(quotas)
 	opened, err := t.workspace.runtime.Engine.Tenant(t.name, engine.TenantConfig{
 		MemoryBytes: int64(quotas.Memory), DiskBytes: int64(quotas.Disk), Policy: t.policy(),
 	})
@@ -182,57 +264,24 @@ func (t *Tenant) configure(record tenantRecord) error {
 	return err
 }
 
-// DeleteTenant removes a tenant and all that it has. Without force, it refuses
-// one that still has queued data or files.
-func (w *Workspace) DeleteTenant(name string, force bool) error {
-	if name == DefaultTenant {
-		return refuse(engine.ErrConflict, "the tenant %q cannot be deleted", name)
-	}
-	w.edit.Lock()
-	defer w.edit.Unlock()
-	t, err := w.Tenant(name)
-	if err != nil {
-		return err
-	}
-	t.edit.Lock()
-	defer t.edit.Unlock()
-	if files, _ := os.ReadDir(t.home); len(files) > 0 && !force {
-		return refuse(engine.ErrConflict, "the directory of tenant %q still holds files, which a forced deletion would drop", name)
-	}
-	keys, err := w.runtime.Store.Keys(t.key(""))
-	if err != nil {
-		return err
-	}
-	if err := t.engine.Delete(force); err != nil {
-		return err
-	}
-	// The documents go last: while they last the deletion can be repeated, and
-	// no new tenant of this name can inherit the files.
-	err = os.RemoveAll(t.home)
-	if err == nil {
-		err = t.save(t.removalOf(keys))
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("tenant %q was only partly deleted", name), err)
-	}
-	t.deleted = true
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.tenants, name)
-	for _, token := range t.tokens {
-		delete(w.tokens, token.Hash)
-	}
-	return nil
-}
-
 // change runs work as the tenant's only change.
 func (t *Tenant) change(work func() error) error {
 	t.edit.Lock()
 	defer t.edit.Unlock()
-	if t.deleted {
+	if t.emptied {
 		return notFound("tenant", t.name)
 	}
 	defer t.countDocuments()
+	return work()
+}
+
+// changeAccess runs work as the only change to who may use the tenant.
+func (t *Tenant) changeAccess(work func() error) error {
+	t.access.Lock()
+	defer t.access.Unlock()
+	if t.deleted {
+		return notFound("tenant", t.name)
+	}
 	return work()
 }
 
@@ -243,8 +292,11 @@ func (t *Tenant) Name() string { return t.name }
 func (t *Tenant) Info() TenantInfo {
 	record, usage := t.settings(), t.engine.Usage()
 	return TenantInfo{
-		Name: t.name, Quotas: t.quotas(), Grants: record.Grants, Created: record.Created,
-		Usage: Usage{MemoryBytes: usage.MemoryBytes, DiskBytes: usage.DiskBytes, CPUSeconds: usage.CPU.Seconds()},
+		Name: t.name, Quotas: t.quotas(), Grants: record.Grants, Created: record.Created, Suspended: t.suspension.Load(),
+		Usage: Usage{
+			MemoryBytes: usage.MemoryBytes, DiskBytes: usage.DiskBytes, CPUSeconds: usage.CPU.Seconds(),
+			HTTPConnections: int(t.gate.connections.Load()), Flows: len(t.storedFlows()), Modules: len(t.currentModules()), flowParts: t.countParts(""),
+		},
 	}
 }
 
@@ -262,7 +314,9 @@ func (t *Tenant) settings() tenantRecord {
 func (t *Tenant) quotas() Quotas { return t.settings().Quotas.or(t.workspace.options.DefaultQuotas) }
 
 func (t *Tenant) policy() host.Policy {
-	return host.Policy{Home: t.home, Grants: t.settings().Grants.Grants, Forbidden: slices.Clone(t.workspace.runtime.Forbidden)}
+	return host.Policy{
+		Home: t.home, Grants: t.settings().Grants.Grants, Credentials: t.openCredentials(), Forbidden: slices.Clone(t.workspace.runtime.Forbidden),
+	}
 }
 
 func (w *Workspace) now() time.Time {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,9 +19,15 @@ import (
 
 const (
 	adminTokenVariable = "WEIR_ADMIN_TOKEN"
-	maxTokens          = 1000
-	maxTokenName       = 200
+	// ClientSecretVariable holds the server's secret at its OIDC provider.
+	ClientSecretVariable = "WEIR_OIDC_CLIENT_SECRET"
+	tokenPrefix          = "weir_"
+	maxTokens            = 1000
+	maxTokenName         = 200
+	maxTokenPorts        = 100
 )
+
+var tokenPattern = regexp.MustCompile(tokenPrefix + "[A-Z2-7]{8,}")
 
 // Role is a named set of permissions.
 type Role string
@@ -30,13 +37,16 @@ const (
 	RoleViewer   Role = "viewer"
 	RoleSender   Role = "sender"
 	RoleReceiver Role = "receiver"
+	RoleData     Role = "data"
 	RoleEditor   Role = "editor"
 	RoleAdmin    Role = "admin"
 	RoleOperator Role = "operator"
 )
 
 // TenantRoles lists the roles that a tenant's token can have.
-func TenantRoles() []Role { return []Role{RoleViewer, RoleSender, RoleReceiver, RoleEditor, RoleAdmin} }
+func TenantRoles() []Role {
+	return []Role{RoleViewer, RoleSender, RoleReceiver, RoleData, RoleEditor, RoleAdmin}
+}
 
 // TokenRequest asks for a token.
 type TokenRequest struct {
@@ -45,17 +55,19 @@ type TokenRequest struct {
 	Name string `json:"name,omitempty"`
 	// ExpiresIn is a time such as "30 days". The default is never.
 	ExpiresIn string `json:"expiresIn,omitempty"`
-	// Ports limits a sender or a receiver to these, each as "flow/port".
+	// Ports limits a sender or a receiver to these, each as "flow/port". The role data needs some.
 	Ports []string `json:"ports,omitempty"`
 }
 
 // TokenInfo is everything about a token but its value.
 type TokenInfo struct {
-	ID      string    `json:"id"`
-	Tenant  string    `json:"tenant,omitempty"`
-	Role    Role      `json:"role"`
-	Name    string    `json:"name,omitempty"`
-	Ports   []string  `json:"ports,omitempty"`
+	ID     string   `json:"id"`
+	Tenant string   `json:"tenant,omitempty"`
+	Role   Role     `json:"role"`
+	Name   string   `json:"name,omitempty"`
+	Ports  []string `json:"ports,omitempty"`
+	// Subject is set if the token is a session: who the OIDC provider says signed in.
+	Subject string    `json:"subject,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	Expires time.Time `json:"expires,omitzero"`
 }
@@ -93,45 +105,65 @@ func (h *tokenHash) UnmarshalText(text []byte) error {
 type tokenRecord struct {
 	TokenInfo
 	Hash tokenHash `json:"hash"`
+	// Member is the entry under which a session began.
+	Member *Member `json:"member,omitempty"`
 }
 
-func newTokenValue() string { return "weir_" + rand.Text() }
+func newTokenValue() string { return tokenPrefix + rand.Text() }
 
-// Authenticate finds the token with this value. Callers must not change the result.
-func (w *Workspace) Authenticate(value []byte) (*TokenInfo, error) {
+// bearer is a token with its tenant, which is nil for the operator.
+type bearer struct {
+	token *TokenInfo
+	owner *Tenant
+}
+
+// Authenticate finds the token with this value, which callers must not change,
+// and its tenant. It refuses one of a tenant that is suspended.
+func (w *Workspace) Authenticate(value []byte) (*TokenInfo, *Tenant, error) {
 	hash := sha256.Sum256(value)
 	w.mu.RLock()
-	token := w.tokens[hash]
+	found := w.tokens[hash]
 	w.mu.RUnlock()
-	if token == nil {
-		return nil, ErrUnauthenticated
+	switch {
+	case found.token == nil:
+		return nil, nil, ErrUnauthenticated
+	case w.hasExpired(found.token):
+		return nil, nil, refuse(ErrUnauthenticated, "the token expired at %s", found.token.Expires.Format(time.RFC3339))
+	case found.owner != nil:
+		return found.token, found.owner, found.owner.CheckActive()
 	}
-	if !token.Expires.IsZero() && !w.now().Before(token.Expires) {
-		return nil, refuse(ErrUnauthenticated, "the token expired at %s", token.Expires.Format(time.RFC3339))
-	}
-	return token, nil
+	return found.token, nil, nil
+}
+
+func (w *Workspace) hasExpired(token *TokenInfo) bool {
+	return !token.Expires.IsZero() && !w.now().Before(token.Expires)
 }
 
 // CreateToken mints a token and stores its hash.
-func (t *Tenant) CreateToken(request TokenRequest) (NewToken, error) {
+func (t *Tenant) CreateToken(request TokenRequest) (token NewToken, err error) {
 	info, err := request.describe(t.workspace.now())
 	if err != nil {
-		return NewToken{}, refuse(engine.ErrInvalid, "%v", err)
+		return token, refuse(engine.ErrInvalid, "%v", err)
 	}
-	info.ID, info.Tenant = strings.ToLower(rand.Text()[:12]), t.name
-	value := newTokenValue()
-	record := &tokenRecord{TokenInfo: info, Hash: sha256.Sum256([]byte(value))}
-	err = t.change(func() error {
-		if len(t.tokens) >= maxTokens {
-			return refuse(engine.ErrConflict, "the tenant has the limit of %d tokens; revoke one first", maxTokens)
-		}
-		if err := t.save(changes{tokenFolder + info.ID: record}); err != nil {
-			return err
-		}
-		t.addToken(record)
-		return nil
+	err = t.changeAccess(func() error {
+		token, err = t.mint(&tokenRecord{TokenInfo: info}, nil)
+		return err
 	})
-	return NewToken{Token: value, TokenInfo: info}, err
+	return token, err
+}
+
+// mint gives a record its value and stores it in place of the replaced ones.
+// Expired sessions go too, and so do other expired tokens if there is no room.
+func (t *Tenant) mint(record *tokenRecord, replaced []*tokenRecord) (NewToken, error) {
+	gone := t.tokensWhere(func(token *tokenRecord) bool {
+		return slices.Contains(replaced, token) || t.workspace.hasExpired(&token.TokenInfo) && (token.Member != nil || len(t.tokens) >= maxTokens)
+	})
+	if len(t.tokens)-len(gone) >= maxTokens {
+		return NewToken{}, refuse(engine.ErrConflict, "the tenant has the limit of %d tokens; revoke one first", maxTokens)
+	}
+	value := newTokenValue()
+	record.ID, record.Tenant, record.Hash = strings.ToLower(rand.Text()[:12]), t.name, sha256.Sum256([]byte(value))
+	return NewToken{Token: value, TokenInfo: record.TokenInfo}, t.replaceTokens(gone, record, changes{})
 }
 
 func (r TokenRequest) describe(now time.Time) (TokenInfo, error) {
@@ -141,8 +173,12 @@ func (r TokenRequest) describe(now time.Time) (TokenInfo, error) {
 		return info, fmt.Errorf("%q is not a role; choose one of %v", r.Role, TenantRoles())
 	case len(r.Name) > maxTokenName:
 		return info, fmt.Errorf("a token's name may have at most %d bytes", maxTokenName)
-	case r.Ports != nil && info.Role != RoleSender && info.Role != RoleReceiver:
-		return info, errors.New("only a sender or a receiver can be limited to ports")
+	case info.Role == RoleData && len(r.Ports) == 0:
+		return info, errors.New(`the role data needs a list of ports, each as "flow/port"`)
+	case r.Ports != nil && !slices.Contains([]Role{RoleSender, RoleReceiver, RoleData}, info.Role):
+		return info, errors.New("only the roles sender, receiver and data can be limited to ports")
+	case len(r.Ports) > maxTokenPorts:
+		return info, fmt.Errorf("a token may name at most %d ports", maxTokenPorts)
 	case r.Ports != nil && len(r.Ports) == 0:
 		return info, errors.New("the list of ports is empty; leave it out to allow every port")
 	}
@@ -156,29 +192,58 @@ func (r TokenRequest) describe(now time.Time) (TokenInfo, error) {
 		if err != nil {
 			return info, fmt.Errorf("expiresIn: %w", err)
 		}
+		if lifetime <= 0 {
+			return info, errors.New("expiresIn: it must be above zero; leave it out for a token that lasts")
+		}
 		info.Expires = now.Add(lifetime)
 	}
 	return info, nil
 }
 
-func (t *Tenant) addToken(record *tokenRecord) {
+// replaceTokens deletes some tokens and adds one, unless nil, along with the documents.
+func (t *Tenant) replaceTokens(gone []*tokenRecord, added *tokenRecord, documents changes) error {
+	for _, record := range gone {
+		documents[tokenFolder+record.ID] = nil
+	}
+	if added != nil {
+		documents[tokenFolder+added.ID] = added
+	}
+	if err := t.save(documents); err != nil {
+		return err
+	}
+	t.indexTokens(gone, added)
+	return nil
+}
+
+func (t *Tenant) indexTokens(gone []*tokenRecord, added *tokenRecord) {
 	t.mu.Lock()
-	t.tokens[record.ID] = record
-	t.mu.Unlock()
+	defer t.mu.Unlock()
 	t.workspace.mu.Lock()
-	t.workspace.tokens[record.Hash] = &record.TokenInfo
-	t.workspace.mu.Unlock()
+	defer t.workspace.mu.Unlock()
+	for _, record := range gone {
+		delete(t.tokens, record.ID)
+		delete(t.workspace.tokens, record.Hash)
+	}
+	if added != nil {
+		t.tokens[added.ID], t.workspace.tokens[added.Hash] = added, bearer{&added.TokenInfo, t}
+	}
+}
+
+// tokensWhere lists the oldest first.
+func (t *Tenant) tokensWhere(matches func(*tokenRecord) bool) []*tokenRecord {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	records := slices.DeleteFunc(valuesByKey(t.tokens), func(record *tokenRecord) bool { return !matches(record) })
+	slices.SortStableFunc(records, func(a, b *tokenRecord) int { return a.Created.Compare(b.Created) })
+	return records
 }
 
 // Tokens lists the tenant's tokens, oldest first.
 func (t *Tenant) Tokens() []TokenInfo {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	tokens := make([]TokenInfo, 0, len(t.tokens))
-	for _, record := range valuesByKey(t.tokens) {
+	tokens := []TokenInfo{}
+	for _, record := range t.tokensWhere(func(*tokenRecord) bool { return true }) {
 		tokens = append(tokens, record.TokenInfo)
 	}
-	slices.SortStableFunc(tokens, func(a, b TokenInfo) int { return a.Created.Compare(b.Created) })
 	return tokens
 }
 
@@ -194,21 +259,12 @@ func (t *Tenant) Token(id string) (TokenInfo, error) {
 
 // RevokeToken deletes a token, which fails from the next request on.
 func (t *Tenant) RevokeToken(id string) error {
-	return t.change(func() error {
+	return t.changeAccess(func() error {
 		record := t.tokens[id]
 		if record == nil {
 			return notFound("token", id)
 		}
-		if err := t.save(changes{tokenFolder + id: nil}); err != nil {
-			return err
-		}
-		t.mu.Lock()
-		delete(t.tokens, id)
-		t.mu.Unlock()
-		t.workspace.mu.Lock()
-		delete(t.workspace.tokens, record.Hash)
-		t.workspace.mu.Unlock()
-		return nil
+		return t.replaceTokens([]*tokenRecord{record}, nil, changes{})
 	})
 }
 
@@ -246,6 +302,6 @@ func (w *Workspace) openAdminToken() error {
 		token.Value = lines[0]
 	}
 	w.adminToken = token
-	w.tokens[sha256.Sum256([]byte(token.Value))] = &TokenInfo{ID: string(RoleOperator), Role: RoleOperator}
+	w.tokens[sha256.Sum256([]byte(token.Value))] = bearer{token: &TokenInfo{ID: string(RoleOperator), Role: RoleOperator}}
 	return nil
 }

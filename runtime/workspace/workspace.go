@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/flow"
 )
 
@@ -29,9 +28,11 @@ type Options struct {
 	LookupEnv func(name string) (string, bool)
 	// FlowBytes is the largest flow file; the default, and the most, is 32 MiB.
 	FlowBytes int64
-	// DefaultQuotas apply where a tenant's settings name none; the default is
-	// 1 GiB of memory and 10 GiB of disk.
+	// DefaultQuotas apply where a tenant's settings name none, before those of
+	// the function DefaultQuotas.
 	DefaultQuotas Quotas
+	// AuditEntries is how many each audit log keeps; the default is 10,000.
+	AuditEntries int
 }
 
 // Workspace is safe for concurrent use. It ends when its Runtime is closed.
@@ -40,13 +41,15 @@ type Workspace struct {
 	options    Options
 	keys       *keyring
 	adminToken AdminToken
+	audit      *AuditLog
 
-	// edit orders the creation and deletion of tenants. It is taken before a tenant's.
-	edit sync.Mutex
+	creating sync.Mutex
+	// accounting guards every tenant's account.
+	accounting sync.Mutex
 
 	mu      sync.RWMutex
 	tenants map[string]*Tenant
-	tokens  map[tokenHash]*TokenInfo
+	tokens  map[tokenHash]bearer
 }
 
 // Open loads every tenant and resumes the flows that were running. A flow that
@@ -59,11 +62,15 @@ func Open(ctx context.Context, runtime *Runtime, options Options) (*Workspace, e
 		options.LookupEnv = os.LookupEnv
 	}
 	options.FlowBytes = min(cmp.Or(options.FlowBytes, flow.MaxFileBytes), flow.MaxFileBytes)
-	options.DefaultQuotas = options.DefaultQuotas.or(Quotas{Memory: units.GiB, Disk: 10 * units.GiB})
-	w := &Workspace{runtime: runtime, options: options, tenants: map[string]*Tenant{}, tokens: map[tokenHash]*TokenInfo{}}
+	options.DefaultQuotas = options.DefaultQuotas.or(DefaultQuotas())
+	options.AuditEntries = cmp.Or(options.AuditEntries, 10_000)
+	w := &Workspace{runtime: runtime, options: options, tenants: map[string]*Tenant{}, tokens: map[tokenHash]bearer{}}
 
 	var err error
 	if w.keys, err = openKeyring(runtime.Settings.DataDir, options.SecretKey); err != nil {
+		return nil, err
+	}
+	if w.audit, err = w.openAuditLog(""); err != nil {
 		return nil, err
 	}
 	if err := w.openAdminToken(); err != nil {
@@ -73,10 +80,11 @@ func Open(ctx context.Context, runtime *Runtime, options Options) (*Workspace, e
 		return nil, err
 	}
 	if w.tenants[DefaultTenant] == nil {
-		if _, _, err := w.PutTenant(ctx, DefaultTenant, TenantSettings{}); err != nil {
+		if _, err := w.CreateTenant(DefaultTenant, TenantSettings{}); err != nil {
 			return nil, err
 		}
 	}
+	runtime.closeWorkspace = w.keepAccounts()
 	return w, nil
 }
 
@@ -91,8 +99,11 @@ func (w *Workspace) loadTenants(ctx context.Context) error {
 		documents[tenant] = append(documents[tenant], document)
 	}
 	for _, name := range slices.Sorted(maps.Keys(documents)) {
-		tenant := w.newTenant(name)
-		if err := tenant.load(ctx, documents[name]); err != nil {
+		tenant, err := w.newTenant(name)
+		if err == nil {
+			err = tenant.load(ctx, documents[name])
+		}
+		if err != nil {
 			return err
 		}
 		w.tenants[name] = tenant

@@ -1,0 +1,154 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Memory and disk are sampled, and a crash forgets what was counted since the
+// last save. Neither can make a bill larger than a report has shown.
+const (
+	usageSampleInterval = 10 * time.Second
+	usageSaveInterval   = time.Minute
+)
+
+// UsageReport is what a tenant has used from its creation until a moment. Its
+// counters never fall, so the use in a period is the difference of two reports.
+type UsageReport struct {
+	Tenant string `json:"tenant"`
+	// Since tells the tenant from an earlier one of the same name.
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+	Counters
+}
+
+// Counters are cumulative.
+type Counters struct {
+	CPUSeconds        float64 `json:"cpuSeconds"`
+	MemoryByteSeconds float64 `json:"memoryByteSeconds"`
+	DiskByteSeconds   float64 `json:"diskByteSeconds"`
+	// Requests are those of the tenant's tokens that its quotas admitted.
+	Requests int64 `json:"requests"`
+	// FlowFiles and bytes are those that entered and left by root ports.
+	FlowFilesIn  int64 `json:"flowFilesIn"`
+	BytesIn      int64 `json:"bytesIn"`
+	FlowFilesOut int64 `json:"flowFilesOut"`
+	BytesOut     int64 `json:"bytesOut"`
+}
+
+// Meter counts a tenant's traffic as it happens.
+type Meter struct {
+	Requests, FlowFilesIn, BytesIn, FlowFilesOut, BytesOut atomic.Int64
+}
+
+// account adds up a tenant's usage. The workspace's accounting lock guards it.
+type account struct {
+	total, saved Counters
+	sampled      time.Time
+	cpu          time.Duration
+	closed       bool
+}
+
+// Meter is where the server counts the tenant's traffic.
+func (t *Tenant) Meter() *Meter { return &t.meter }
+
+func (t *Tenant) sampleUsage() UsageReport {
+	a, now, usage := &t.account, t.workspace.runtime.Settings.Clock.Now(), t.engine.Usage()
+	seconds := max(now.Sub(a.sampled), 0).Seconds()
+	a.total.CPUSeconds += max(usage.CPU-a.cpu, 0).Seconds()
+	a.total.MemoryByteSeconds += float64(max(usage.MemoryBytes, 0)) * seconds
+	a.total.DiskByteSeconds += float64(max(usage.DiskBytes, 0)) * seconds
+	a.total.Requests += t.meter.Requests.Swap(0)
+	a.total.FlowFilesIn += t.meter.FlowFilesIn.Swap(0)
+	a.total.BytesIn += t.meter.BytesIn.Swap(0)
+	a.total.FlowFilesOut += t.meter.FlowFilesOut.Swap(0)
+	a.total.BytesOut += t.meter.BytesOut.Swap(0)
+	a.sampled, a.cpu = now, usage.CPU
+	return UsageReport{Tenant: t.name, Since: t.settings().Created, Until: t.workspace.now(), Counters: a.total}
+}
+
+// Usage reports on tenants once the figures are on disk, so that no later
+// report is lower, even after a crash.
+func (w *Workspace) Usage(tenants ...*Tenant) ([]UsageReport, error) {
+	w.accounting.Lock()
+	defer w.accounting.Unlock()
+	reports, documents := []UsageReport{}, map[string][]byte{}
+	for _, t := range tenants {
+		if t.account.closed {
+			continue
+		}
+		if reports = append(reports, t.sampleUsage()); t.account.total != t.account.saved {
+			documents[t.key(usageDocument)], _ = json.Marshal(t.account.total) // finite numbers always encode
+		}
+	}
+	if len(documents) > 0 {
+		if err := w.runtime.Store.Save(documents); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range tenants {
+		t.account.saved = t.account.total
+	}
+	return reports, nil
+}
+
+// Usage is [Workspace.Usage] for one tenant.
+func (t *Tenant) Usage() (UsageReport, error) {
+	reports, err := t.workspace.Usage(t)
+	if err != nil {
+		return UsageReport{}, err
+	} else if len(reports) == 0 {
+		return UsageReport{}, notFound("tenant", t.name)
+	}
+	return reports[0], nil
+}
+
+// closeAccount gives the last report, after which nothing more is saved.
+func (t *Tenant) closeAccount() UsageReport {
+	t.workspace.accounting.Lock()
+	defer t.workspace.accounting.Unlock()
+	t.account.closed = true
+	return t.sampleUsage()
+}
+
+// keepAccounts samples and saves usage until stop, which saves it once more.
+func (w *Workspace) keepAccounts() (stop func() error) {
+	clock := w.runtime.Settings.Clock
+	sample, save := clock.NewTicker(usageSampleInterval), clock.NewTicker(usageSaveInterval)
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer sample.Stop()
+		defer save.Stop()
+		for {
+			select {
+			case <-sample.Chan():
+				w.sampleUsage()
+			case <-save.Chan():
+				if _, err := w.Usage(w.Tenants()...); err != nil {
+					w.runtime.Settings.Logger.Error("Cannot save the tenants' usage", "error", err)
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() error {
+		cancel()
+		running.Wait()
+		_, err := w.Usage(w.Tenants()...)
+		return err
+	}
+}
+
+func (w *Workspace) sampleUsage() {
+	tenants := w.Tenants()
+	w.accounting.Lock()
+	defer w.accounting.Unlock()
+	for _, t := range tenants {
+		t.sampleUsage()
+	}
+}
