@@ -2,8 +2,11 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,8 +19,8 @@ import (
 
 // Client is safe for concurrent use.
 type Client struct {
-	tenantURL, token string
-	http             *http.Client
+	apiURL, tenant, token string
+	http                  *http.Client
 }
 
 // New makes a client of the server at a URL such as "http://127.0.0.1:8080".
@@ -25,14 +28,25 @@ func New(server, tenant, token string) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	return &Client{
-		tenantURL: strings.TrimRight(server, "/") + "/api/v1" + route("tenants", tenant),
-		token:     token,
+		apiURL: strings.TrimRight(server, "/") + "/api/v1", tenant: tenant, token: token,
 		http: &http.Client{
 			Transport: transport,
 			// The API never redirects, and following one would turn a POST into a GET.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
+}
+
+// Tenant is a client of another tenant, with the same token and connections.
+func (c *Client) Tenant(name string) *Client {
+	other := *c
+	other.tenant = name
+	return &other
+}
+
+// TrustOnly replaces the system's certificate authorities. Call it before any request.
+func (c *Client) TrustOnly(roots *x509.CertPool) {
+	c.http.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: roots}
 }
 
 // Error is a request that the server refused.
@@ -47,12 +61,15 @@ func (e *Error) Error() string {
 	return cmp.Or(e.Detail, fmt.Sprintf("the server answered %d %s", e.Status, http.StatusText(e.Status)))
 }
 
-// request is a call to a path below the tenant's.
+// request is a call to a path below the tenant's or, if serverWide, below the API's.
 type request struct {
 	method, path string
 	query        url.Values
 	header       http.Header
 	body         io.Reader
+	// json, unless nil, is encoded as the body.
+	json       any
+	serverWide bool
 }
 
 // route joins path segments, which may hold any character.
@@ -77,7 +94,17 @@ func query(keysAndValues ...any) url.Values {
 
 // open returns the body of a successful answer.
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	target := c.tenantURL + r.path
+	target := c.apiURL + route("tenants", c.tenant) + r.path
+	if r.serverWide {
+		target = c.apiURL + r.path
+	}
+	if r.json != nil {
+		encoded, err := json.Marshal(r.json)
+		if err != nil {
+			return nil, err
+		}
+		r.body = bytes.NewReader(encoded)
+	}
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
 	}

@@ -11,11 +11,6 @@ import (
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
-// PutModule uploads a WebAssembly module.
-func (c *Client) PutModule(ctx context.Context, name string, wasm []byte) (workspace.ModuleInfo, error) {
-	return decode[workspace.ModuleInfo](ctx, c, request{method: http.MethodPut, path: route("modules", name), body: bytes.NewReader(wasm)})
-}
-
 // Flows lists the tenant's flows.
 func (c *Client) Flows(ctx context.Context) ([]workspace.FlowInfo, error) {
 	return decode[[]workspace.FlowInfo](ctx, c, request{method: http.MethodGet, path: route("flows")})

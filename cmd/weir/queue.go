@@ -49,7 +49,7 @@ func newQueueCommand() *cobra.Command {
 			return c.stream(content, err)
 		}
 		defer content.Close()
-		return saveNew(output, content)
+		return saveNew(output, content, 0o666)
 	}).Flags().StringVarP(&output, "output", "o", "", "save to `FILE`, which must not exist yet")
 
 	r.add("empty FLOW CONNECTION [UUID]", "Delete every FlowFile, or one", func(c call) error {
@@ -76,8 +76,8 @@ func (c call) reportCount(verb string, count int64, err error) error {
 }
 
 // saveNew overwrites nothing, and leaves no partial file behind.
-func saveNew(path string, content io.Reader) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func saveNew(path string, content io.Reader, mode os.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

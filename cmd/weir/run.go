@@ -29,6 +29,7 @@ Every other path is relative to the working directory.`,
 	flags.SortFlags = false
 	flags.StringVar(&settings.DataDir, "data", "", "keep queues and state in `DIR` (default: one for each flow file, under "+local.DataRoot+"/run)")
 	options.Parameters = addParameterFlag(flags)
+	flags.StringVar(&options.Credentials, "credentials", "", "read the credentials that the flow grants from `FILE`")
 	flags.BoolVar(&options.UntilIdle, "until-idle", false, "end when the work is done; fail if anything is stuck or quarantined")
 	flags.Var(duration(&options.Timeout, ""), "timeout", "end after this time, as a failure with --until-idle")
 	flags.Var(pairs("PORT=FILE", func(port, path string) { options.Send = append(options.Send, local.Input{Port: port, Path: path}) }),

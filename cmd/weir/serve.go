@@ -7,9 +7,12 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/weirflow/weir/cmd/weir/internal/demo"
 	"github.com/weirflow/weir/cmd/weir/internal/local"
@@ -29,6 +32,7 @@ const (
 
 type serveOptions struct {
 	address, demoModule string
+	chainFile, keyFile  string
 	workspace           workspace.Options
 	server              server.Options
 }
@@ -50,6 +54,7 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	flags.SortFlags = false
 	flags.StringVar(&settings.DataDir, "data", defaultServerDir, "keep everything in `DIR`")
 	flags.StringVar(&options.address, "listen", defaultAddress, "listen on `HOST:PORT`; port 0 picks a free one")
+	addAccessFlags(flags, &options)
 	level := addLogLevelFlag(flags)
 	flags.Var(choice(func(name string) { logFormat = name }, "text", "json"), "log-format", "the form of the log on standard error")
 	addRuntimeFlags(flags, &settings)
@@ -57,6 +62,8 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	flags.Var(size(&options.workspace.FlowBytes, largestFlow), "max-flow-size", "a lower limit on a flow file")
 	flags.Var(size(&options.workspace.DefaultQuotas.Memory, "1 GiB"), "tenant-memory", "memory of a tenant that has no quota of its own")
 	flags.Var(size(&options.workspace.DefaultQuotas.Disk, "10 GiB"), "tenant-disk", "disk of a tenant that has no quota of its own")
+	addQuotaFlags(flags, &options.workspace.DefaultQuotas)
+	flags.Var(number(&options.workspace.AuditEntries, "10000"), "audit-entries", "how many entries each audit log keeps")
 	flags.Var(number(&options.server.MaxConnections, "4096"), "max-connections", "limit on open connections")
 	flags.Var(duration(&options.server.StallTimeout, "30s"), "stall-timeout", "cut a request or an answer that makes no progress for this long")
 	flags.Var(duration(&options.server.IdleTimeout, "2m"), "idle-timeout", "close a connection that is unused for this long")
@@ -70,6 +77,13 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 		if options.workspace.FlowBytes > flow.MaxFileBytes {
 			return usageError(command, errors.New("--max-flow-size can be at most "+largestFlow))
 		}
+		if (options.chainFile == "") != (options.keyFile == "") {
+			return usageError(command, errors.New("--tls-cert and --tls-key go together"))
+		}
+		if err := options.server.OIDC.Check(); err != nil {
+			return usageError(command, err)
+		}
+		options.server.OIDC.ClientSecret = os.Getenv(workspace.ClientSecretVariable)
 		handling := &slog.HandlerOptions{Level: *level}
 		settings.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), handling))
 		if logFormat == "json" {
@@ -82,8 +96,49 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	return command
 }
 
+func addAccessFlags(flags *pflag.FlagSet, options *serveOptions) {
+	flags.StringVar(&options.chainFile, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE`, which is read again when it changes")
+	flags.StringVar(&options.keyFile, "tls-key", "", "its private key, in `FILE`")
+	oidc := &options.server.OIDC
+	flags.StringVar(&oidc.Issuer, "oidc-issuer", "", "let tenants' members sign in through the OIDC provider at `URL`")
+	flags.StringVar(&oidc.ClientID, "oidc-client-id", "", "the server's `ID` there; any secret is "+workspace.ClientSecretVariable)
+	flags.StringSliceVar(&oidc.Scopes, "oidc-scopes", nil, "the `SCOPES` to ask for besides openid (default email)")
+	flags.Var(duration(&oidc.SessionTime, "12h"), "session-time", "how long a sign-in lasts")
+}
+
+func addQuotaFlags(flags *pflag.FlagSet, quotas *workspace.Quotas) {
+	defaults := workspace.DefaultQuotas()
+	add := func(name string, target *int, fallback int, what string) {
+		flags.Var(number(target, strconv.Itoa(fallback)), "tenant-"+name, what+" of a tenant that has no quota of its own")
+	}
+	add("request-rate", &quotas.RequestRate, defaults.RequestRate, "requests a second")
+	add("http-connections", &quotas.HTTPConnections, defaults.HTTPConnections, "open HTTP connections")
+	add("flows", &quotas.Flows, defaults.Flows, "flows")
+	add("modules", &quotas.Modules, defaults.Modules, "modules")
+	add("components", &quotas.Components, defaults.Components, "processors, ports, funnels and services")
+	add("connections", &quotas.Connections, defaults.Connections, "connections in the flows")
+}
+
+// secure turns on TLS if it was asked for, and gives the scheme.
+func (o *serveOptions) secure(runtime *workspace.Runtime) (scheme string, err error) {
+	if o.keyFile == "" {
+		return "http", nil
+	}
+	keyFile, err := filepath.Abs(o.keyFile)
+	if err != nil {
+		return "", err
+	}
+	runtime.Forbidden = append(runtime.Forbidden, keyFile)
+	o.server.TLS, err = server.LoadTLS(o.chainFile, keyFile, runtime.Settings.Clock, runtime.Settings.Logger)
+	return "https", err
+}
+
 func serve(command *cobra.Command, runtime *workspace.Runtime, options serveOptions) error {
 	ctx, out := command.Context(), command.OutOrStdout()
+	scheme, err := options.secure(runtime)
+	if err != nil {
+		return err
+	}
 	// Listening comes first, so that no flow resumes in a server that cannot start.
 	listener, err := listen(options.address)
 	if err != nil {
@@ -94,14 +149,14 @@ func serve(command *cobra.Command, runtime *workspace.Runtime, options serveOpti
 	if err != nil {
 		return err
 	}
-	url, tour := "http://"+listener.Addr().String(), ""
+	url, tour := scheme+"://"+listener.Addr().String(), ""
 	if options.demoModule != "" {
 		if tour, err = demo.Install(ctx, space, options.demoModule, url); err != nil {
 			return fmt.Errorf("installing the demo: %w", err)
 		}
 	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		runtime.Settings.Logger.Warn("other machines can reach this server over plain HTTP; put a TLS proxy in front of it to protect tokens and data")
+	if options.server.TLS == nil && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		runtime.Settings.Logger.Warn("other machines can reach this server over plain HTTP; use --tls-cert or a TLS proxy to protect tokens and data")
 	}
 	api := server.New(space, options.server)
 	ended := make(chan error, 1)

@@ -33,7 +33,7 @@ func Install(ctx context.Context, space *workspace.Workspace, wasmPath, url stri
 	if err != nil {
 		return "", err
 	}
-	if _, _, err := tenant.PutModule(ctx, "upper", wasm); err != nil {
+	if _, _, err := tenant.PutModule(ctx, "upper", wasm, nil); err != nil {
 		return "", err
 	}
 	if _, err := tenant.Flow("shout"); errors.Is(err, engine.ErrNotFound) {

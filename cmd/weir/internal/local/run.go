@@ -33,6 +33,8 @@ const (
 // Options says how to run a flow.
 type Options struct {
 	Parameters map[string]string
+	// Credentials is the path of a file, which no component can read.
+	Credentials string
 	// Force accepts a change of the flow that drops queued FlowFiles.
 	Force       bool
 	UntilIdle   bool
@@ -82,7 +84,14 @@ func (r *run) deploy(ctx context.Context, file *File, runtime *workspace.Runtime
 		return err
 	}
 	forbidden := append(slices.Clone(runtime.Forbidden), filepath.Join(home, DataRoot))
-	tenant, err := runtime.Engine.Tenant(tenantName, engine.TenantConfig{Policy: host.Policy{Home: home, Operator: true, Forbidden: forbidden}})
+	policy := host.Policy{Home: home, Operator: true, Forbidden: forbidden}
+	if policy.Credentials, err = readCredentials(r.Credentials); err != nil {
+		return err
+	}
+	if r.Credentials != "" {
+		policy.Forbidden = append(policy.Forbidden, r.Credentials)
+	}
+	tenant, err := runtime.Engine.Tenant(tenantName, engine.TenantConfig{Policy: policy})
 	if err != nil {
 		return err
 	}
