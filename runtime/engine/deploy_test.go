@@ -97,7 +97,7 @@ func TestADeletedFlowLeavesNoQueuesOrInstances(t *testing.T) {
 	require.NoError(t, r.Tenant.DeleteFlow("test", true))
 	require.Nil(t, r.Tenant.Flow("test"))
 	require.Zero(t, r.Tenant.Usage().MemoryBytes)
-	_, err := r.trySend("in", "", "")
+	_, err := r.trySend("", "")
 	require.Error(t, err)
 	r.Deploy(probeFlow("", ""))
 	require.False(t, r.Status().Running)

@@ -145,7 +145,7 @@ func TestDamagedContentIsNamedAndTheOthersAreDelivered(t *testing.T) {
 
 				files := r.Receive("out", 2)
 				require.Equal(t, []string{"first", "third"}, strings.Fields(files[0].Content+" "+files[1].Content))
-				quarantined := r.awaitQuarantine("queue", 1)[0]
+				quarantined := r.awaitQuarantine(1)[0]
 				require.Equal(t, damaged, quarantined.UUID)
 				require.Contains(t, quarantined.Quarantine.Reason, "the stored content is damaged")
 				require.Contains(t, r.Logs(), damaged)

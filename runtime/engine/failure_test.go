@@ -23,7 +23,7 @@ func TestOneBadFlowFileBacksOffAndIsQuarantinedWhileItsNeighboursPass(t *testing
 		r.Restart() // the count of tries is stored
 		r.clock.Advance(30 * time.Second)
 	}
-	file := r.awaitQuarantine("queue", 1)[0]
+	file := r.awaitQuarantine(1)[0]
 	require.Contains(t, file.Quarantine.Reason, "panic: asked to")
 	require.Contains(t, file.Quarantine.Stack, "main.act")
 	require.Contains(t, r.Logs(), file.UUID)
@@ -54,7 +54,7 @@ func TestEachMisdeedEndsInANamedErrorAndLaterFlowFilesProceed(t *testing.T) {
 		{"length", "outside"}, {"forget", "had not been transferred"},
 	} {
 		r.SendAll("in", flowtest.File{Content: c[0]})
-		require.Contains(t, r.awaitQuarantine("queue", int64(i+1))[i].Quarantine.Reason, c[1], c[0])
+		require.Contains(t, r.awaitQuarantine(int64(i+1))[i].Quarantine.Reason, c[1], c[0])
 		r.Send("in", "after "+c[0])
 		require.Equal(t, []string{"after " + c[0]}, r.received("out", 1))
 	}
@@ -76,7 +76,7 @@ func TestReadingTheSameContentAgainEarnsNoMoreTime(t *testing.T) {
 	r := newRig(t, flowtest.WithEngineLimits(engine.Limits{Traps: 1}), flowtest.WithSandboxLimits(sandbox.Limits{CallTime: 500 * time.Millisecond}))
 	r.run(probeFlow("", ""))
 	r.SendAll("in", doing("reread", strings.Repeat("x", 100<<10)))
-	require.Contains(t, r.awaitQuarantine("queue", 1)[0].Quarantine.Reason, "time limit")
+	require.Contains(t, r.awaitQuarantine(1)[0].Quarantine.Reason, "time limit")
 }
 
 func TestAStopEndsARunawayTriggerAndBlamesNobody(t *testing.T) {
@@ -131,7 +131,7 @@ func TestABinThatKeepsCrashingItsProcessorIsQuarantined(t *testing.T) {
 		require.EqualValues(t, 3, r.connection("queue").Held)
 		r.clock.Advance(pause)
 	}
-	require.Contains(t, r.awaitQuarantine("queue", 3)[2].Quarantine.Reason, "cannot merge")
+	require.Contains(t, r.awaitQuarantine(3)[2].Quarantine.Reason, "cannot merge")
 	r.Await("the bin to be gone", func() bool { return r.connection("queue").Held == 0 })
 }
 
@@ -140,7 +140,7 @@ func TestAFullQuotaSlowsAFlowAndLosesNothing(t *testing.T) {
 	r.run(probeFlow("", ""))
 	content, accepted := strings.Repeat("x", 100<<10), 0
 	for ; ; accepted++ {
-		if _, err := r.trySend("in", "", content); err != nil {
+		if _, err := r.trySend("", content); err != nil {
 			require.ErrorIs(t, err, engine.ErrStorageFull)
 			break
 		}
@@ -148,7 +148,7 @@ func TestAFullQuotaSlowsAFlowAndLosesNothing(t *testing.T) {
 	require.InDelta(t, 32, accepted, 1)
 	require.Len(t, r.Receive("out", accepted), accepted)
 	r.Await("room", func() bool {
-		_, err := r.trySend("in", "", content)
+		_, err := r.trySend("", content)
 		return err == nil
 	})
 }

@@ -116,14 +116,14 @@ func (r *rig) list(name string, quarantine bool) []engine.FlowFile {
 	return files
 }
 
-func (r *rig) awaitQuarantine(name string, count int64) []engine.FlowFile {
+func (r *rig) awaitQuarantine(count int64) []engine.FlowFile {
 	r.t.Helper()
-	r.Await("the quarantine to fill", func() bool { return r.connection(name).Quarantined.Count == count })
-	return r.list(name, true)
+	r.Await("the quarantine to fill", func() bool { return r.connection("queue").Quarantined.Count == count })
+	return r.list("queue", true)
 }
 
-func (r *rig) trySend(port, key, content string) (engine.Receipt, error) {
-	return r.Flow.Send(r.t.Context(), port, key, func(in *engine.Intake) error { return in.AddBytes(nil, []byte(content)) })
+func (r *rig) trySend(key, content string) (engine.Receipt, error) {
+	return r.Flow.Send(r.t.Context(), "in", key, func(in *engine.Intake) error { return in.AddBytes(nil, []byte(content)) })
 }
 
 func doing(steps, content string) flowtest.File {

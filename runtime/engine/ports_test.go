@@ -28,7 +28,7 @@ func TestAFullQueueRefusesIntakeByCountOrSize(t *testing.T) {
 		r.Deploy(pipeFlow("backPressure: {" + threshold + "}"))
 		r.Send("in", "one")
 		r.Send("in", "two")
-		_, err := r.trySend("in", "", "x")
+		_, err := r.trySend("", "x")
 		require.ErrorIs(t, err, engine.ErrBackPressure)
 		r.Receive("out", 1)
 		r.Send("in", "x")
@@ -44,7 +44,7 @@ func TestACutUploadLeavesNothing(t *testing.T) {
 	})
 	require.ErrorIs(t, err, cut)
 	require.Zero(t, r.Status().Queued+r.Tenant.Usage().DiskBytes)
-	receipt, err := r.trySend("in", "key", "again")
+	receipt, err := r.trySend("key", "again")
 	require.NoError(t, err)
 	require.False(t, receipt.Repeated)
 }
@@ -60,7 +60,7 @@ func TestAnIdempotencyKeyCountsOnceForADay(t *testing.T) {
 	for i := range receipts {
 		senders.Go(func() {
 			var err error
-			receipts[i], err = r.trySend("in", "key", "first")
+			receipts[i], err = r.trySend("key", "first")
 			assert.NoError(t, err)
 		})
 	}
@@ -68,12 +68,12 @@ func TestAnIdempotencyKeyCountsOnceForADay(t *testing.T) {
 	require.Equal(t, receipts[0].UUIDs, receipts[7].UUIDs)
 	r.PowerCut(nil)
 	r.clock.Advance(23 * time.Hour)
-	repeat, err := r.trySend("in", "key", "second")
+	repeat, err := r.trySend("key", "second")
 	require.NoError(t, err)
 	require.Equal(t, engine.Receipt{UUIDs: receipts[0].UUIDs, Count: 1, Repeated: true}, repeat)
 
 	r.clock.Advance(3 * time.Hour)
-	_, err = r.trySend("in", "key", "third")
+	_, err = r.trySend("key", "third")
 	require.NoError(t, err)
 	require.Equal(t, []string{"first", "third"}, r.received("out", 2))
 	r.Await("the old key to be dropped", func() bool {
@@ -106,7 +106,7 @@ func TestALeaseKeepsToItsSizeAndWaitsForArrivals(t *testing.T) {
 	r := newRig(t)
 	r.Deploy(pipeFlow(""))
 	go func() {
-		_, err := r.trySend("in", "", strings.Repeat("x", 1000))
+		_, err := r.trySend("", strings.Repeat("x", 1000))
 		assert.NoError(t, err)
 	}()
 	_, err := r.Flow.Lease(t.Context(), "out", engine.LeaseOptions{MaxBytes: 999, Wait: time.Minute})

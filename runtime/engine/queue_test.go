@@ -67,7 +67,7 @@ func TestChangingThePrioritizersReordersWhatIsQueued(t *testing.T) {
 func TestFlowFilesExpireByAgeEvenIfNobodyTakesThem(t *testing.T) {
 	r := newTimedRig(t)
 	r.Deploy(probeFlow("", "expiration: 1 min"))
-	old, err := r.trySend("in", "", "old")
+	old, err := r.trySend("", "old")
 	require.NoError(t, err)
 	r.clock.Advance(30 * time.Second)
 	r.Send("in", "young")

@@ -66,14 +66,14 @@ func (n *node) readiness(w *wiring, now, nextRun time.Time) readiness {
 		idle.recheck = earliest(idle.recheck, t.wakeAt)
 	}
 	switch {
-	case fullCycle != nil && !in.available && (in.waiting || produces) && !(called && in.holding):
+	case fullCycle != nil && !in.available && (in.waiting || produces) && (!called || !in.holding):
 		idle.state, idle.connection = StateBackPressured, fullCycle
 	case !hasWork && !in.firstDue.IsZero():
 		idle.state, idle.until = StatePenalized, in.firstDue
 	case !hasWork:
 	case !called && now.Before(t.restUntil) && n.arrivals.Load() == t.restArrivals:
 		idle.until, idle.recheck = t.restUntil, earliest(idle.recheck, t.restUntil)
-	case now.Before(nextRun) && !t.draining && !(t.wakePending && !t.wakeAt.IsZero() && !now.Before(t.wakeAt)):
+	case now.Before(nextRun) && !t.draining && (!t.wakePending || t.wakeAt.IsZero() || now.Before(t.wakeAt)):
 		idle.reason, idle.until, idle.recheck, idle.expected = "it waits for its schedule", nextRun, earliest(idle.recheck, nextRun), true
 	case w.gated() && !n.gateOpen(w):
 		idle.state, idle.reason = StateHeld, "its group is working on other FlowFiles"

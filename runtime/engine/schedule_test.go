@@ -130,7 +130,7 @@ func TestWhatWasStartedAndStoppedStaysSoAfterARestart(t *testing.T) {
 	require.NoError(t, r.Flow.Stop("in"))
 	r.PowerCut(nil)
 	require.Equal(t, engine.StateStopped, r.Node("probe").State)
-	_, err := r.trySend("in", "", "")
+	_, err := r.trySend("", "")
 	require.ErrorIs(t, err, engine.ErrConflict)
 	require.ErrorIs(t, r.Flow.Start("nobody"), engine.ErrNotFound)
 

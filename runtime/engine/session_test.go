@@ -53,7 +53,7 @@ connections:
 func TestProvenanceTellsAFlowFilesStory(t *testing.T) {
 	r := newRig(t)
 	r.run(probeFlow("properties: {Do: 'fork:2 write:new'}", ""))
-	receipt, err := r.trySend("in", "", "old")
+	receipt, err := r.trySend("", "old")
 	require.NoError(t, err)
 	files := r.Receive("out", 3)
 	events, err := r.Tenant.Provenance(receipt.UUIDs[0], 10)
@@ -129,7 +129,7 @@ func TestSessionLimitsAreNamed(t *testing.T) {
 		{"set:=blank", "must not be blank"},
 	} {
 		r.SendAll("in", doing(c[0], ""))
-		require.Contains(t, r.awaitQuarantine("queue", int64(i+1))[i].Quarantine.Reason, c[1])
+		require.Contains(t, r.awaitQuarantine(int64(i+1))[i].Quarantine.Reason, c[1])
 	}
 	r.SendAll("in", doing("bloat:6000 bloat:6000 bloat:6001", "fits"))
 	require.Equal(t, []string{"fits"}, r.received("out", 1))
@@ -159,7 +159,7 @@ func TestSecretsAreHiddenFromLogsBulletinsProvenanceAndQuarantine(t *testing.T) 
 	require.NoError(t, err)
 	require.Equal(t, "ftp://user:********@host", events[1].Details)
 	r.SendAll("in", doing("fail", ""))
-	require.Equal(t, "failed with ********", r.awaitQuarantine("queue", 1)[0].Quarantine.Reason)
+	require.Equal(t, "failed with ********", r.awaitQuarantine(1)[0].Quarantine.Reason)
 	require.Equal(t, "the password is ********", r.Node("probe").Bulletins[0].Message)
 	require.NotContains(t, r.Logs(), "hunter2")
 }

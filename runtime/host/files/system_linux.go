@@ -64,7 +64,9 @@ func startWriteback(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }
 
-func uncache(file *os.File, length int64) { _ = unix.Fadvise(int(file.Fd()), 0, length, unix.FADV_DONTNEED) }
+func uncache(file *os.File, length int64) {
+	_ = unix.Fadvise(int(file.Fd()), 0, length, unix.FADV_DONTNEED)
+}
 
 const tokenAttribute = "user.weir.token"
 

@@ -104,7 +104,9 @@ func nameFunctions(wasm []byte) []byte {
 		}
 		rest = rest[1+width:][size:]
 	}
-	sized := func(content []byte) []byte { return append(binary.AppendUvarint(nil, uint64(len(content))), content...) }
+	sized := func(content []byte) []byte {
+		return append(binary.AppendUvarint(nil, uint64(len(content))), content...)
+	}
 	names := binary.AppendUvarint(nil, count)
 	for index := range count {
 		names = append(binary.AppendUvarint(names, index), sized([]byte("the script"))...)
