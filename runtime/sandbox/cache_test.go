@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	w "github.com/weirflow/weir/guests/testguests/wasmtest"
 	"github.com/weirflow/weir/hostabi"
-	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
 )
 
 // answering is a module whose trigger returns n.

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weirflow/weir/guests/testguests"
+	w "github.com/weirflow/weir/guests/testguests/wasmtest"
 	"github.com/weirflow/weir/hostabi"
-	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
 )
 
 func TestMain(m *testing.M) {

@@ -10,9 +10,9 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
+	w "github.com/weirflow/weir/guests/testguests/wasmtest"
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/sandbox/internal/rewrite"
-	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
 )
 
 // echoHost notes each call's arguments, and answers -3.

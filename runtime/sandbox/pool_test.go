@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	w "github.com/weirflow/weir/guests/testguests/wasmtest"
 	"github.com/weirflow/weir/hostabi"
-	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
 )
 
 // counting is a module whose validate gives 10 for each start in its instance,

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
-	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
+	w "github.com/weirflow/weir/guests/testguests/wasmtest"
 )
 
 func withBody(body w.Code) string {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
-	w "github.com/weirflow/weir/runtime/sandbox/internal/wasmtest"
+	w "github.com/weirflow/weir/guests/testguests/wasmtest"
 )
 
 var testPolicy = Policy{

@@ -1,4 +1,4 @@
-// Package wasmtest assembles small WebAssembly modules, so that the sandbox's
+// Package wasmtest assembles small WebAssembly modules, so that
 // tests need no tool but Go. It checks nothing: tests want broken modules too.
 package wasmtest
 
