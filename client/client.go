@@ -150,6 +150,6 @@ func decode[T any](ctx context.Context, c *Client, r request) (value T, err erro
 
 // do makes a request whose answer does not matter.
 func (c *Client) do(ctx context.Context, r request) error {
-	_, err := decode[struct{}](ctx, c, r)
+	_, err := decode[json.RawMessage](ctx, c, r)
 	return err
 }
