@@ -52,7 +52,7 @@ func TestTheModuleImportsNothingHeavyOrPrivate(t *testing.T) {
 
 func TestEveryOperationIsDocumented(t *testing.T) {
 	var manual strings.Builder
-	for _, page := range []string{"services.md", "ftp.md", "record-processors.md", "http.md", "lookups.md", "query-record.md"} {
+	for _, page := range []string{"services.md", "ftp.md", "http.md", "lookups.md", "query-record.md"} {
 		text, err := os.ReadFile("../../docs/" + page)
 		require.NoError(t, err)
 		manual.Write(text)

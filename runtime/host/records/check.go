@@ -88,7 +88,8 @@ func (c *checker) report(at *place, problem string) {
 func (c *checker) record(r *record.Record, schema *record.Schema, at *place) {
 	for i := range schema.Fields {
 		field := &schema.Fields[i]
-		value, found := record.Missing(), false
+		var value record.Value
+		var found bool
 		if i < r.Len() && r.Name(i) == field.Name {
 			value, found = r.At(i), true
 		} else {

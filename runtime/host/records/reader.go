@@ -218,7 +218,7 @@ func (r *reader) where(in arguments, out answer) (answer, error) {
 	if index < 0 || index >= int64(len(r.focus)) {
 		return nil, errNoRecord(index)
 	}
-	return out.Text(r.focus[index].position.String()), nil
+	return out.Text(r.focus[index].String()), nil
 }
 
 func errNoRecord(index int64) error { return invalid("the batch has no record %d", index) }

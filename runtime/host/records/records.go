@@ -1,5 +1,5 @@
 // Package records lets guests read, change and write records that stay in the
-// host. docs/record-processors.md describes the operations.
+// host. docs/services.md describes the operations.
 package records
 
 import (
