@@ -95,6 +95,9 @@ $(BIN)/weir: $(SCRIPT_MODULE) always
 $(BIN)/upper.wasm: always
 	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -buildvcs=false -trimpath -o $@ ./guests/examples/upper
 
+$(BIN)/misbehave.wasm: always
+	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -buildvcs=false -trimpath -o $@ ./guests/testguests/misbehave
+
 $(BIN)/upper-c.wasm: guests/examples/upper-c/upper.c
 $(BIN)/peer-upper.wasm: tests/bench/peer/upper.c
 $(BIN)/upper-c.wasm $(BIN)/peer-upper.wasm:

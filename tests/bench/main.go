@@ -35,7 +35,7 @@ type contender struct {
 	peer bool
 }
 
-var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script}, footprints)
+var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script, neighbours, density}, footprints)
 
 // bench is what all trials share.
 type bench struct {
@@ -139,7 +139,7 @@ func (b *bench) prepare(ctx context.Context) (err error) {
 	if b.root, err = harness.Root(); err != nil {
 		return err
 	}
-	if err := harness.Make(b.scratch, "weir", "upper.wasm", "upper-c.wasm", "peer-upper.wasm"); err != nil {
+	if err := harness.Make(b.scratch, "weir", "upper.wasm", "misbehave.wasm", "upper-c.wasm", "peer-upper.wasm"); err != nil {
 		return err
 	}
 	if b.profiles != "" {
