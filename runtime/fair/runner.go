@@ -222,7 +222,7 @@ func (r *Runner) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.release(r)
-	r.share.expectedUntil = now + slice
+	r.share.expectedUntil = max(r.share.expectedUntil, now+slice)
 	s.ask(r.share, now)
 	s.dispatch(now)
 }

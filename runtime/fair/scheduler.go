@@ -4,6 +4,7 @@
 package fair
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,15 +44,22 @@ type Scheduler struct {
 	waiters          int
 	// floor is the virtual time of the shares that are being served.
 	floor time.Duration
-	// latest is the last share to ask, and has been alone since aloneSince.
-	latest     *Share
-	aloneSince time.Duration
-	watchdog   *time.Timer
-	watching   bool
+	// latest is the last share to ask, and counts as alone from sharedUntil.
+	latest      *Share
+	sharedUntil time.Duration
+	watchdog    *time.Timer
+	watching    bool
 }
 
-// NewScheduler shares out that many cores.
-func NewScheduler(cores int) *Scheduler { return &Scheduler{cores: cores, now: monotonic} }
+// NewScheduler shares out the cores that the process was started with.
+func NewScheduler() *Scheduler { return &Scheduler{cores: processCores(), now: monotonic} }
+
+var processCores = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
+
+// addSpareThread is called once tenants compete. While all of Go's threads are
+// busy, a request or a finished sync goes unnoticed for up to 10 ms, which a
+// busy tenant would cost its neighbours at every step.
+var addSpareThread = sync.OnceFunc(func() { runtime.GOMAXPROCS(processCores() + 1) })
 
 // Share is one tenant's claim on the cores. It is safe for concurrent use.
 type Share struct {
@@ -92,7 +100,7 @@ func (sh *Share) Expect() {
 	now := s.now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sh.expectedUntil = now + slice
+	sh.expectedUntil = now + 2*slice
 	s.ask(sh, now)
 }
 
@@ -101,9 +109,10 @@ func (s *Scheduler) ask(sh *Share, now time.Duration) {
 	if !sh.asking {
 		sh.asking, s.asking = true, append(s.asking, sh)
 	}
-	if s.latest != sh {
-		s.latest, s.aloneSince = sh, now
+	if s.latest != sh && s.latest != nil {
+		s.sharedUntil = now + solitude
 	}
+	s.latest = sh
 }
 
 // enqueue puts a runner in line, behind its share's others.
@@ -130,8 +139,9 @@ func (s *Scheduler) release(r *Runner) {
 	}
 }
 
+// unreserve charges half price, since nobody knows how much the core was used.
 func (s *Scheduler) unreserve(sh *Share, now time.Duration) {
-	sh.virtual += min(now-sh.reservedAt, lapse) / sh.weight
+	sh.virtual += min(now-sh.reservedAt, lapse) / 2 / sh.weight
 	sh.reserved, s.reserved = false, without(s.reserved, sh)
 }
 
@@ -143,7 +153,7 @@ func (s *Scheduler) dispatch(now time.Duration) {
 		}
 	}
 	capacity := s.cores
-	if now-s.aloneSince >= solitude {
+	if now >= s.sharedUntil {
 		capacity *= overcommit
 	}
 	for s.waiters > 0 && len(s.holders)+len(s.reserved) < capacity {
@@ -203,6 +213,9 @@ func (s *Scheduler) watch() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.watching = false
+	if s.waiters > 0 && len(s.asking) > 1 {
+		addSpareThread()
+	}
 	s.holders = slices.DeleteFunc(s.holders, func(r *Runner) bool {
 		r.holding = now-r.grantedAt < lapse
 		return !r.holding

@@ -29,5 +29,6 @@ func Check(source []byte, options Options) (*Plan, Problems) {
 	if document == nil {
 		return nil, problems
 	}
+	document.tree = nil // only rewriting needs it, and a module's own checks may take long
 	return Compile(document, options)
 }

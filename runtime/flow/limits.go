@@ -2,6 +2,7 @@ package flow
 
 import (
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -13,15 +14,19 @@ const MaxFileBytes = 32 * units.MiB
 
 const (
 	maxDepth = 1000
-	// maxEntries bounds the syntax tree, whose nodes are a hundred times the size
-	// of the shortest text that makes one.
-	maxEntries = 2_500_000
+	// maxEntries bounds the syntax tree, since two bytes of text can make an
+	// entry of 400.
+	maxEntries = 500_000
+	// Files over largeFileBytes are parsed one at a time.
+	largeFileBytes = 256 * units.KiB
 	// maxMembers bounds components, connections, groups, labels and contexts together.
-	maxMembers = 250_000
+	maxMembers = 100_000
 	// Aliases may add freeAliased values, and aliasRatio for each one written out.
 	freeAliased = 100_000
 	aliasRatio  = 20
 )
+
+var parsingLargeFile sync.Mutex
 
 // checkDensity counts whatever could start an entry, before any is built.
 func checkDensity(text string) *Problem {

@@ -40,6 +40,10 @@ var (
 // Parse reads a flow in YAML or JSON. The Document is nil only if the file
 // cannot be read at all.
 func Parse(source []byte) (*Document, Problems) {
+	if len(source) > largeFileBytes {
+		parsingLargeFile.Lock()
+		defer parsingLargeFile.Unlock()
+	}
 	text, tree, problem := readTree(source)
 	if problem == nil && tree.Kind != yaml.MappingNode {
 		problem = problemAt(tree.Line, "this is not a flow; a flow has keys such as name, processors and connections")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -121,11 +122,11 @@ func TestLimits(t *testing.T) {
 		{"x-a: " + nested(100_000), "nested deeper than the limit of 1000"},
 		{`{"x-a": ` + nested(1001) + "}", "nested deeper than the limit of 1000"},
 		{"x-a: &a " + nested(1000) + "\nx-b: [*a]", "line 2: the flow is nested deeper"},
-		{"x-a: [" + strings.Repeat("0,", 3_000_000) + "]", "lines, commas and brackets"},
+		{"x-a: [" + strings.Repeat("0,", 500_000) + "]", "lines, commas and brackets"},
 		{"x-0: &a0 x\n" + repeat(40, "x-%m: &a%m [*a%n, *a%n, *a%n]\n"), "YAML aliases expand the flow"},
 		{"x-a: &a " + megabyte + "\nx-b: [" + strings.Repeat("*a,", 100) + "]", "YAML aliases expand the flow"},
 		{"parameters: {a: " + megabyte + "}\n" + single("type: Send, properties: {"+repeat(1000, "a%n: '#{a}',")+"}"), "larger than the limit of 256 MiB"},
-		{`{"labels": [` + strings.Repeat("{},", 250_000) + "{}]}", "more than the limit of 250000 components"},
+		{`{"labels": [` + strings.Repeat("{},", 100_000) + "{}]}", "more than the limit of 100000 components"},
 		{"groups:\n- name: " + megabyte + "\n  funnels:\n" + repeat(1000, "  - {name: f%n}\n"), "larger than the limit of 256 MiB"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -170,6 +171,20 @@ func BenchmarkCheck(b *testing.B) {
 					_, _ = check(c.source)
 				}
 			})
+		}
+	}
+}
+
+func TestTheDensestFilesTakeBoundedMemory(t *testing.T) {
+	for _, dense := range []struct{ open, entry, end string }{{"x-a: {", "a,", "}"}, {"x-a: [", "a: b,", "]"}} {
+		for entries, mostMebibytes := range map[int]uint64{499_000: 400, 2_350_000: 40} {
+			source := []byte(dense.open + strings.Repeat(dense.entry, entries) + dense.end)
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			flow.Parse(source)
+			runtime.ReadMemStats(&after)
+			allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
+			assert.Less(t, allocated, mostMebibytes, "%d of %q", entries, dense.entry)
 		}
 	}
 }

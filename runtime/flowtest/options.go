@@ -1,6 +1,8 @@
 package flowtest
 
 import (
+	"time"
+
 	"github.com/jonboulle/clockwork"
 
 	"github.com/weirflow/weir/runtime/engine"
@@ -22,6 +24,7 @@ type settings struct {
 	tenant        *engine.TenantConfig
 	adjustStore   func(*store.Options)
 	asUpload      bool
+	idleTime      time.Duration
 }
 
 // WithClock sets the clock of the engine, the store, the services and the guests.
@@ -45,6 +48,9 @@ func WithResolver(resolver host.Resolver) Option { return func(s *settings) { s.
 func WithSandboxLimits(limits sandbox.Limits) Option {
 	return func(s *settings) { s.sandboxLimits = limits }
 }
+
+// WithIdleTime sets how long an unused instance is kept.
+func WithIdleTime(idle time.Duration) Option { return func(s *settings) { s.idleTime = idle } }
 
 // WithEngineLimits sets the engine's limits. Zero fields keep their defaults.
 func WithEngineLimits(limits engine.Limits) Option {

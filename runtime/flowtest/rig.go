@@ -85,7 +85,7 @@ func New(t testing.TB, options ...Option) *Rig {
 	if err != nil {
 		cache = "" // only slower
 	}
-	r.Sandbox, err = sandbox.New(sandbox.Config{CacheDir: cache, Limits: r.sandboxLimits, Now: r.clock.Now, Logger: r.logger})
+	r.Sandbox, err = sandbox.New(sandbox.Config{CacheDir: cache, Limits: r.sandboxLimits, IdleTime: r.idleTime, Now: r.clock.Now, Logger: r.logger})
 	require.NoError(t, err)
 	t.Cleanup(r.close)
 	r.builtIns, err = builtin.Load(t.Context(), r.Sandbox)
@@ -115,6 +115,15 @@ func (r *Rig) open() {
 	if r.source != "" {
 		r.deploy(r.source, engine.DeployOptions{Resume: true})
 	}
+}
+
+// Neighbour opens another tenant of the same engine, with no flow yet. It lasts
+// until the first Rig is shut or restarted.
+func (r *Rig) Neighbour(name string, config engine.TenantConfig) *Rig {
+	r.t.Helper()
+	tenant, err := r.Engine.Tenant(name, config)
+	require.NoError(r.t, err)
+	return &Rig{Home: config.Policy.Home, Sandbox: r.Sandbox, Store: r.Store, Engine: r.Engine, Tenant: tenant, t: r.t, settings: r.settings}
 }
 
 // Shut closes the engine and the store, so that a test can work on the files

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/weirflow/weir/runtime/internal/heap"
 )
 
 // pool holds the instances that can stand in for each other: those of one
@@ -188,7 +190,7 @@ func (s *Sandbox) forgetIfUnused(p *pool) {
 	}
 }
 
-func (s *Sandbox) dropIdle(matches func(*instance) bool) {
+func (s *Sandbox) dropIdle(matches func(*instance) bool) (count int) {
 	var dropped []*instance
 	s.mu.Lock()
 	for p := range s.pools {
@@ -198,6 +200,7 @@ func (s *Sandbox) dropIdle(matches func(*instance) bool) {
 	for _, in := range dropped {
 		s.discard(in)
 	}
+	return len(dropped)
 }
 
 // longestIdle returns the pool with the instance that has been idle longest,
@@ -225,6 +228,7 @@ const idleBytes, crowdedIdleParts = 32 << 20, 10
 
 // dropExpired runs from time to time while any instance is idle.
 func (s *Sandbox) dropExpired() {
+	const worthCollecting = 4 // each leaves up to a megabyte of garbage
 	interval := s.config.IdleTime / crowdedIdleParts
 	s.mu.Lock()
 	var idle []*instance
@@ -242,7 +246,9 @@ func (s *Sandbox) dropExpired() {
 	}
 	s.mu.Unlock()
 
-	s.dropIdle(func(in *instance) bool { return in.idleSince <= cutoff })
+	if s.dropIdle(func(in *instance) bool { return in.idleSince <= cutoff }) >= worthCollecting {
+		heap.ReleaseSoon()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.longestIdle(nil) != nil {

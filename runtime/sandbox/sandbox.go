@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -139,7 +138,7 @@ func New(config Config) (*Sandbox, error) {
 	s := &Sandbox{
 		config:    config,
 		engine:    chooseEngine(config.Interpreter),
-		scheduler: fair.NewScheduler(runtime.GOMAXPROCS(0)),
+		scheduler: fair.NewScheduler(),
 		scanning:  newTurn(),
 		compiling: newTurn(),
 		modules:   map[string]*Module{},

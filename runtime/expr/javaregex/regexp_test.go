@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -160,4 +161,50 @@ func TestEnginesAgree(t *testing.T) {
 		}
 	}
 	assert.Greater(t, compared, 3000)
+}
+
+// account is a Caller that can refuse to wait for a long search.
+type account struct {
+	countingPacer
+	detached, memory, peak int
+	stops                  bool
+}
+
+func (a *account) Use(bytes int) { a.memory, a.peak = a.memory+bytes, max(a.peak, a.memory+bytes) }
+
+func (a *account) Detach(search func()) {
+	if a.detached++; a.stops {
+		panic("stopped")
+	}
+	search()
+}
+
+func TestALongBacktrackingSearchIsHandedToItsCaller(t *testing.T) {
+	text, caller := strings.Repeat("a", 1<<15)+"!", &account{stops: true}
+	re := compile(t, `(a|aa)+\1(?!!)\W`)
+	assert.PanicsWithValue(t, "stopped", func() { _, _ = re.MatchString(text, caller) })
+	assert.PanicsWithValue(t, "stopped", func() { _, _ = re.Find(text, caller) })
+	assert.Greater(t, caller.peak, 4*len(text))
+	assert.Zero(t, caller.memory)
+}
+
+func TestASearchThatIsHandedOverFindsTheSameMatches(t *testing.T) {
+	text := "x<" + strings.Repeat("é", 2000) + "x<" + strings.Repeat("é", 2000) + "<"
+	matches := func(re *Regexp, caller Pacer) (all [][]int) {
+		require.NoError(t, re.FindAll(text, caller, func(match []int) bool {
+			all = append(all, slices.Clone(match))
+			return true
+		}))
+		return all
+	}
+	const pattern = `(x)|(?=<)|é(?=é*\1)`
+	hurried, caller := compile(t, pattern), &account{}
+	p, err := hurried.program(nil)
+	require.NoError(t, err)
+	// With a deadline that has passed, every search is handed over.
+	p.brief[anywhere] = p.backtracking(anywhere, -time.Second)
+	want := [][]int{{0, 1, 0, 1}, {1, 1, -1, -1}, {4002, 4003, 4002, 4003}, {4003, 4003, -1, -1}, {8004, 8004, -1, -1}}
+	assert.Equal(t, want, matches(compile(t, pattern), nil))
+	assert.Equal(t, want, matches(hurried, caller))
+	assert.Positive(t, caller.detached)
 }

@@ -274,3 +274,17 @@ func TestMalformedArgumentsAreInvalid(t *testing.T) {
 		assert.ErrorIs(t, err, hostabi.Invalid, name)
 	}
 }
+
+func TestAListingShrinksToItsQuotaAndMissesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.MostKept = 10 << 10
+	var want []string
+	for i := range 1000 {
+		want = append(want, fmt.Sprintf("%04d", i))
+		f.write(want[i], "", time.Hour)
+	}
+	names, _ := f.scan()
+	require.Equal(t, want, names)
+	assert.Greater(t, f.Checkpoints, 2*len(want), "the directory was read several times")
+	assert.Zero(t, f.Kept)
+}
