@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"slices"
@@ -120,6 +121,11 @@ func (t *Tenant) Usage() Usage {
 	usage.MemoryBytes = usage.Memory.Total()
 	usage.DocumentBytes, usage.FileBytes = t.outside.counts()
 	return usage
+}
+
+// LoadModule admits an upload, and charges the tenant for compiling it.
+func (t *Tenant) LoadModule(ctx context.Context, wasm []byte) (*sandbox.Module, error) {
+	return t.account.Load(ctx, wasm)
 }
 
 // SetDocumentBytes counts the tenant's modules and flow files toward its quota.

@@ -93,6 +93,9 @@ func (sh *Share) SetWeight(weight int) {
 // Used returns the time that the share's runners have computed.
 func (sh *Share) Used() time.Duration { return time.Duration(sh.used.Load()) }
 
+// Bill adds time that was used for the share outside this process.
+func (sh *Share) Bill(spent time.Duration) { sh.used.Add(int64(spent)) }
+
 // Expect says that the tenant has work that no runner does, such as answering
 // requests. If it is behind the others, a core is left free for that.
 func (sh *Share) Expect() {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 type Account struct {
 	sandbox *Sandbox
 	cpu     *fair.Share
+	loading turn
 
 	// Guarded by the sandbox's lock.
 	memory MemoryUse
@@ -35,11 +37,23 @@ func (m MemoryUse) Total() int64 { return m.Instances + m.Code + m.Host }
 
 // NewAccount opens an account with a memory quota in bytes; zero means none.
 func (s *Sandbox) NewAccount(memoryLimit int64) *Account {
-	return &Account{sandbox: s, cpu: s.scheduler.NewShare(), limit: memoryLimit, modules: map[*Module]int{}}
+	return &Account{sandbox: s, cpu: s.scheduler.NewShare(), loading: newTurn(), limit: memoryLimit, modules: map[*Module]int{}}
 }
 
 // CPU returns the account's share of the cores.
 func (a *Account) CPU() *fair.Share { return a.cpu }
+
+type payerKey struct{}
+
+// Load is [Sandbox.Load] with the compilation charged to the account. It loads
+// one module at a time, so that tenants take turns at the compiler.
+func (a *Account) Load(ctx context.Context, wasm []byte) (*Module, error) {
+	if err := a.loading.take(ctx); err != nil {
+		return nil, err
+	}
+	defer a.loading.give()
+	return a.sandbox.Load(context.WithValue(ctx, payerKey{}, a), wasm)
+}
 
 // SetMemoryLimit changes the quota. Idle instances beyond it are dropped now,
 // and busy ones when their calls end.

@@ -85,6 +85,13 @@ func TestCompilationIsLimited(t *testing.T) {
 	assert.Equal(t, "compiling it takes longer than the limit of 100ms", refusal(t, Config{Limits: Limits{CompileTime: 100 * time.Millisecond}}, bomb))
 }
 
+func TestACompilationIsChargedEvenIfItIsRefused(t *testing.T) {
+	account := open(t, Config{Limits: Limits{CompileMemory: 64 << 20}}).NewAccount(0)
+	_, err := account.Load(t.Context(), compilerBomb(t))
+	require.ErrorContains(t, err, "more memory than the limit")
+	assert.Positive(t, account.CPU().Used())
+}
+
 func TestACompilationDelaysNoRefusalAndCanBeCancelled(t *testing.T) {
 	bomb, s := compilerBomb(t), open(t, Config{})
 	ctx, cancel := context.WithCancel(t.Context())

@@ -117,6 +117,9 @@ func (s *Sandbox) compileInChild(ctx context.Context, dir string) error {
 		s.compilations.Add(1)
 		child.Stderr = &stderr
 		err = child.Run()
+		if payer, _ := ctx.Value(payerKey{}).(*Account); payer != nil && child.ProcessState != nil {
+			payer.cpu.Bill(child.ProcessState.UserTime() + child.ProcessState.SystemTime())
+		}
 	}
 	if err == nil {
 		return nil

@@ -98,7 +98,8 @@ func TestAGoPanicReadsAsItsAuthorWouldExpect(t *testing.T) {
 	r := goRig(t, Config{}, goProbe)
 	chatter := "stderr " + strings.Repeat("chatter\n", 100_000)
 	assert.Regexp(t, `^panic: runtime error: slice bounds out of range \[50:0\] \(in main\.ask, main\.go:\d+\)$`, r.trap(t, chatter, "index").Error())
-	assert.Equal(t, "exit: the module exited with code 3 (in syscall.Exit)", r.trap(t, "exit").Error())
+	assert.Equal(t, "exit: the module exited with code 3 (in syscall.Exit)", r.trap(t, "exit 3").Error())
+	assert.Equal(t, TrapExit, r.trap(t, "exit 0").Kind, "the work of a call that exits is not finished")
 }
 
 func TestAGuestsOwnFailureKeepsItsInstance(t *testing.T) {
@@ -165,6 +166,8 @@ func TestWhatAGoGuestSeesOfTheWorld(t *testing.T) {
 		return r.outputs[0]
 	}
 	assert.Equal(t, "2030-05-06T12:00:00Z", ask(r, "time"))
+	assert.Equal(t, "12:00 UTC", ask(r, "zone Local"))
+	assert.Equal(t, "21:00 JST", ask(r, "zone Asia/Tokyo"))
 	assert.Equal(t, "GOMEMLIMIT=100663296", ask(r, "environment"))
 	assert.Contains(t, ask(r, "open "+t.TempDir()), "Bad file number")
 	assert.Equal(t, "true", ask(r, "sleep 20ms"))

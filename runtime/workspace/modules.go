@@ -103,7 +103,7 @@ func (t *Tenant) PutModule(ctx context.Context, name string, wasm, signature []b
 		return info, false, err
 	}
 	// Compiling is slow, and must not hold up another edit.
-	upload, err := t.workspace.runtime.Sandbox.Load(ctx, wasm)
+	upload, err := t.engine.LoadModule(ctx, wasm)
 	if err != nil {
 		return info, false, err
 	}

@@ -15,9 +15,14 @@ import (
 // reservedRate is how many urgent requests a second pass a used-up quota.
 const reservedRate = 5
 
+const mostCPUWeight = 1000
+
 func (q Quotas) check() error {
-	if min(q.RequestRate, q.HTTPConnections, q.Flows, q.Modules, q.Components, q.Connections) < 0 {
+	if min(q.CPUWeight, q.RequestRate, q.HTTPConnections, q.Flows, q.Modules, q.Components, q.Connections) < 0 {
 		return errors.New("a quota cannot be negative; 0 gives the server's default")
+	}
+	if q.CPUWeight > mostCPUWeight {
+		return fmt.Errorf(`the quota "cpuWeight" can be at most %d`, mostCPUWeight)
 	}
 	return nil
 }

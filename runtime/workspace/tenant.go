@@ -32,6 +32,8 @@ type TenantSettings struct {
 type Quotas struct {
 	Memory Size `json:"memory,omitempty"`
 	Disk   Size `json:"disk,omitempty"`
+	// CPUWeight is its part of a busy machine, beside the weights of other tenants.
+	CPUWeight int `json:"cpuWeight,omitempty"`
 
 	// RequestRate is in requests a second. It and HTTPConnections bind the tenant's own tokens.
 	RequestRate     int `json:"requestRate,omitempty"`
@@ -45,6 +47,7 @@ type Quotas struct {
 
 func (q Quotas) or(defaults Quotas) Quotas {
 	q.Memory, q.Disk = cmp.Or(q.Memory, defaults.Memory), cmp.Or(q.Disk, defaults.Disk)
+	q.CPUWeight = cmp.Or(q.CPUWeight, defaults.CPUWeight)
 	q.RequestRate, q.HTTPConnections = cmp.Or(q.RequestRate, defaults.RequestRate), cmp.Or(q.HTTPConnections, defaults.HTTPConnections)
 	q.Flows, q.Modules = cmp.Or(q.Flows, defaults.Flows), cmp.Or(q.Modules, defaults.Modules)
 	q.Components, q.Connections = cmp.Or(q.Components, defaults.Components), cmp.Or(q.Connections, defaults.Connections)
@@ -53,7 +56,7 @@ func (q Quotas) or(defaults Quotas) Quotas {
 
 // DefaultQuotas apply unless the operator sets others. The rate has no limit.
 func DefaultQuotas() Quotas {
-	return Quotas{Memory: units.GiB, Disk: 10 * units.GiB, HTTPConnections: 1024, Flows: 1000, Modules: 100, Components: 10_000, Connections: 10_000}
+	return Quotas{Memory: units.GiB, Disk: 10 * units.GiB, CPUWeight: 1, HTTPConnections: 1024, Flows: 1000, Modules: 100, Components: 10_000, Connections: 10_000}
 }
 
 // Size is a number of bytes, which JSON may also give as text such as "1 GiB".
@@ -256,7 +259,7 @@ func (t *Tenant) configure(record tenantRecord) error {
 	quotas := t.quotas()
 	t.gate.configure(quotas)
 	opened, err := t.workspace.runtime.Engine.Tenant(t.name, engine.TenantConfig{
-		MemoryBytes: int64(quotas.Memory), DiskBytes: int64(quotas.Disk), Policy: t.policy(),
+		MemoryBytes: int64(quotas.Memory), DiskBytes: int64(quotas.Disk), CPUWeight: quotas.CPUWeight, Policy: t.policy(),
 	})
 	if t.engine == nil {
 		t.engine = opened

@@ -49,6 +49,7 @@ type account struct {
 	total, saved Counters
 	sampled      time.Time
 	cpu          time.Duration
+	memory       float64
 	closed       bool
 }
 
@@ -59,14 +60,14 @@ func (t *Tenant) sampleUsage() UsageReport {
 	a, now, usage := &t.account, t.workspace.runtime.Settings.Clock.Now(), t.engine.Usage()
 	seconds := max(now.Sub(a.sampled), 0).Seconds()
 	a.total.CPUSeconds += max(usage.CPU-a.cpu, 0).Seconds()
-	a.total.MemoryByteSeconds += float64(max(usage.MemoryBytes, 0)) * seconds
+	a.total.MemoryByteSeconds += max(usage.MemoryByteSeconds-a.memory, 0)
 	a.total.DiskByteSeconds += float64(max(usage.DiskBytes, 0)) * seconds
 	a.total.Requests += t.meter.Requests.Swap(0)
 	a.total.FlowFilesIn += t.meter.FlowFilesIn.Swap(0)
 	a.total.BytesIn += t.meter.BytesIn.Swap(0)
 	a.total.FlowFilesOut += t.meter.FlowFilesOut.Swap(0)
 	a.total.BytesOut += t.meter.BytesOut.Swap(0)
-	a.sampled, a.cpu = now, usage.CPU
+	a.sampled, a.cpu, a.memory = now, usage.CPU, usage.MemoryByteSeconds
 	return UsageReport{Tenant: t.name, Since: t.settings().Created, Until: t.workspace.now(), Counters: a.total}
 }
 

@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"net/netip"
 	"os"
 	"slices"
@@ -38,20 +37,10 @@ var neighbours = workload{
 
 // addTenant makes a tenant with the default quotas, and returns its view of the server.
 func (s *server) addTenant(name string) (*server, error) {
-	request, err := http.NewRequestWithContext(s.ctx, http.MethodPut, s.URL+"/api/v1/tenants/"+name, strings.NewReader("{}"))
-	if err != nil {
+	own := &harness.Server{Process: s.Process, Client: s.Tenant(name), URL: s.URL}
+	if _, err := own.Create(s.ctx, struct{}{}); err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+harness.Token)
-	answer, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer answer.Body.Close()
-	if answer.StatusCode != http.StatusCreated {
-		return nil, fmt.Errorf("making tenant %s: %s", name, answer.Status)
-	}
-	own := &harness.Server{Process: s.Process, Client: client.New(s.URL, name, harness.Token), URL: s.URL}
 	return &server{own, own.Flow("bench"), s.ctx}, nil
 }
 

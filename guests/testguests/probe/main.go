@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata"
 
 	"github.com/weirflow/weir/guests/sdk"
 )
@@ -43,6 +44,11 @@ func ask(question, argument string) (answer string, err error) {
 	switch question {
 	case "time":
 		answer = time.Now().UTC().Format(time.RFC3339)
+	case "zone":
+		var zone *time.Location
+		if zone, err = time.LoadLocation(argument); err == nil {
+			answer = time.Now().In(zone).Format("15:04 MST")
+		}
 	case "random":
 		answer = rand.Text()
 	case "environment":
@@ -61,7 +67,8 @@ func ask(question, argument string) (answer string, err error) {
 	case "index":
 		answer = argument[len(question)*10:]
 	case "exit":
-		os.Exit(3)
+		code, _ := strconv.Atoi(argument)
+		os.Exit(code)
 	default:
 		Garbage = make([]byte, 1024)
 	}

@@ -74,6 +74,10 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"a million locals":      {withSection(w.CodeSection, w.Vector(w.Sized(w.Vector(w.Number(1e6)+w.I32)+w.End))), "1000001 locals"},
 		"locals in all":         {string(w.Module{Functions: slices.Repeat([]w.Function{crowded}, 401)}.Bytes()), "locals in all"},
 		"a huge table":          {withSection(w.TableSection, w.Vector(w.Funcref+"\x00"+w.Number(1<<27))), "table entries"},
+		"many tables":           {withSection(w.TableSection, w.Vector(slices.Repeat([]w.Code{w.Funcref + "\x00\x00"}, 9)...)), "9 tables"},
+		"many parameters":       {string(w.Module{Functions: []w.Function{{Params: strings.Repeat(w.I32, 129)}}}.Bytes()), "129 parameters"},
+		"many results":          {string(w.Module{Functions: []w.Function{{Results: strings.Repeat(w.I32, 17)}}}.Bytes()), "17 results"},
+		"many elements":         {withSection(w.ElementSection, w.Vector("\x01\x00"+w.Sized(strings.Repeat("\x00", maxTableEntries+1)))), "elements"},
 		"deep nesting":          {withBody(strings.Repeat("\x02\x40", maxNesting)), "nests blocks"},
 		"nothing but loops":     {withBody(strings.Repeat(w.Loop(""), 200_000)), "more than double its size"},
 	} {
