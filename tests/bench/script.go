@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 )
 
 // script passes the events through one line of JavaScript.
@@ -27,19 +26,11 @@ func timeScript(t *trial) error {
 	if err != nil {
 		return err
 	}
-	if err := offer(events.path, t.path("in/events")); err != nil {
-		return err
-	}
 	// This compiles the interpreter, which only a first start does.
 	if err := t.complete(t.weir("validate", t.built("script.yaml"))); err != nil {
 		return err
 	}
-	began := time.Now()
-	if err := t.complete(t.runFlow("script")); err != nil {
-		return err
-	}
-	t.record("Weir", perSecond(want.count, began), "/s")
-	return want.checkLines(t.path("out"))
+	return t.timeFile("Weir", events.path, t.runFlow("script"), want)
 }
 
 // labelled tallies the events as the script should leave them.
