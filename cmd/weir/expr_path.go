@@ -19,6 +19,8 @@ var (
 	errNoRecord = errors.New(`a RecordPath needs a record; give it with --record '{"name": "value"}' or on standard input`)
 
 	startOfPath = regexp.MustCompile(`^\s*(\.{0,2}/|\w+\()`)
+	// printed shows text the same however it was escaped.
+	printed = record.JSONStyle{Respell: true}
 )
 
 // looksLikePath holds of text that starts as a RecordPath does, and has no expression or parameter.
@@ -69,7 +71,7 @@ func nextObjects(decoder *json.Decoder) ([]json.RawMessage, error) {
 func printSelected(out io.Writer, path *recordpath.Path, object string, maps []string) error {
 	values, err := path.SelectJSON(object, maps)
 	for i := 0; err == nil && i < values.Len(); i++ {
-		_, err = out.Write(append(values.At(i).AppendJSON(nil), '\n'))
+		_, err = out.Write(append(printed.Append(nil, values.At(i), 0), '\n'))
 	}
 	return err
 }
@@ -84,5 +86,5 @@ func answerPath(text string, object json.RawMessage, maps []string) (json.RawMes
 	if err != nil {
 		return nil, err
 	}
-	return record.Array(values).AppendJSON(nil), nil
+	return printed.Append(nil, record.Array(values), 0), nil
 }

@@ -48,6 +48,8 @@ type engine struct {
 	fields  []string
 	query   *dialect.Query
 	columns []column
+	// selected is the select list of the run that is under way.
+	selected []output
 
 	job *job
 	// cursors are the open scans of the records.
@@ -69,7 +71,7 @@ func (e *engine) guard(j *job, work func() error) (err error) {
 	e.paths = recordpath.Evaluator{Pacer: j.call}
 	defer func() {
 		e.charge(0)
-		e.job, e.paths, e.scratch, e.arguments = nil, recordpath.Evaluator{}, nil, nil
+		e.job, e.paths, e.scratch, e.arguments, e.selected = nil, recordpath.Evaluator{}, nil, nil, nil
 		switch caught := recover(); {
 		case caught == nil:
 		case fmt.Sprint(caught) == "sqlite3: out of memory":

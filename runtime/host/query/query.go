@@ -220,8 +220,12 @@ func (p *pool) take() *engine {
 }
 
 func (p *pool) give(e *engine) {
-	// Idle engines count toward no tenant's memory, so the process keeps only so many.
-	const mostIdle = 32
+	// Idle engines count toward no tenant's memory, so the process keeps only so many. Each reserves
+	// addresses for maxMemory, which a 32-bit machine has few of.
+	mostIdle := int32(32)
+	if strconv.IntSize == 32 {
+		mostIdle = 2
+	}
 	if idleEngines.Load() >= mostIdle {
 		e.close()
 		return

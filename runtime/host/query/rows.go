@@ -37,6 +37,7 @@ func (e *engine) rows(yield func(*record.Record) error) error {
 		e.columns[i].seen = false
 	}
 	outputs := e.outputs()
+	e.selected = outputs
 	var arena record.Arena
 	for e.statement.Step() {
 		arena.Reset()
@@ -109,6 +110,16 @@ func unique(name string, taken func(string) bool) string {
 		candidate = name + strconv.Itoa(number)
 	}
 	return candidate
+}
+
+// meetNames looks for the query's names in the first record, which usually has them all.
+func (e *engine) meetNames(first *record.Record) {
+	for i := range e.columns {
+		e.columns[i].in(first)
+	}
+	for i := range e.selected {
+		e.selected[i].in(first)
+	}
 }
 
 // checkNames refuses a name that no record has, which is most likely misspelt. Only when the

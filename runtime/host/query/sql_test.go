@@ -199,7 +199,7 @@ func TestMistakesShowAtValidation(t *testing.T) {
 func TestMistakesThatOnlyRecordsShow(t *testing.T) {
 	r := newRig(t)
 	for sql, message := range map[string]string{
-		"SELECT nmae FROM FLOWFILE":                       `no column "nmae"; did you mean name?`,
+		"SELECT namee FROM FLOWFILE":                      `no column "namee"; did you mean name?`,
 		"SELECT id FROM FLOWFILE WHERE cty = 'Lyon'":      `no column "cty"`,
 		`SELECT id FROM FLOWFILE WHERE city = "Lyon"`:     `no column "Lyon"`,
 		"SELECT cty FROM (SELECT * FROM FLOWFILE)":        `no column "cty"`,

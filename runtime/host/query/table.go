@@ -60,6 +60,7 @@ func (e *engine) declare(fields []string) error {
 		e.columns = append(e.columns, column{hidden, finder{name: hidden.Field}})
 		declared = append(declared, hidden.Name+" BLOB HIDDEN") // any other type has text converted to numbers
 	}
+	//nolint:staticcheck // the method that replaces it needs Go 1.27
 	return sqlite3.CreateModule(e.connection, dialect.Table, nil, func(c *sqlite3.Conn, _, _, _ string, _ ...string) (table, error) {
 		if err := c.DeclareVTab("CREATE TABLE x(" + strings.Join(declared, ", ") + ")"); err != nil {
 			return table{}, e.fail(fmt.Errorf("the records' fields cannot be the columns of a table: %w", e.explain(err)))
@@ -120,7 +121,9 @@ func (c *cursor) Next() (err error) {
 			}
 			return c.engine.fail(err)
 		}
-		c.count++
+		if c.count++; c.count == 1 && !c.engine.query.NeedsFields {
+			c.engine.meetNames(c.current)
+		}
 		c.engine.job.read = max(c.engine.job.read, c.count)
 		if c.engine.spend(stepWork); c.sieve.passes(c.current) {
 			return nil

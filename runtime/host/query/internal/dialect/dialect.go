@@ -138,9 +138,11 @@ func failAfter(before, format string, values ...any) {
 	panic(expr.ErrorAfter(before, fmt.Errorf(format, values...)))
 }
 
+var nameEscapes = strings.NewReplacer(`"`, `""`, "\x00", "\ufffd")
+
 // QuoteName writes a name for the engine.
 func QuoteName(name string) string {
-	return `"` + strings.NewReplacer(`"`, `""`, "\x00", "\ufffd").Replace(name) + `"`
+	return `"` + nameEscapes.Replace(name) + `"`
 }
 
 func quoteText(text string) string {
