@@ -6,13 +6,14 @@ DATA ?= weir-data/server
 GOLANGCI_LINT ?= golangci-lint
 # CLANG and its wasm linker (lld) are needed only for the C guests of `make bench`.
 CLANG ?= clang
+FUZZTIME ?= 10m
 
 export CGO_ENABLED = 0
 
 SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
 
-.PHONY: build run reverse-geo reverse-geo-js test race integration corpus lint vet cross guests scripts lint-scripts docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration corpus lint vet cross guests scripts lint-scripts docs fresh bench clean always
 
 build: $(BIN)/weir
 
@@ -33,6 +34,12 @@ test: scripts
 # single families of guests, and code that starts no goroutine. The tag spares building zstd in C.
 race: scripts
 	CGO_ENABLED=1 go test -race -short -vet=off -tags pebblegozstd $$(go list ./... | grep -vE '/(tests/.*|guests/standard/.*|runtime/(builtin|flow)|cron|rewrite)$$')
+
+# Each target runs for FUZZTIME. An input that fails is saved under its package's testdata.
+fuzz:
+	for target in Rewrite:sandbox/internal/rewrite ABI:engine Flow:flow Expressions:expr; do \
+		go test -run '^$$' -fuzz "^Fuzz$${target%:*}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./runtime/$${target#*:} || exit; \
+	done
 
 # Needs vsftpd.
 integration:

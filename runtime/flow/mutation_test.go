@@ -47,27 +47,34 @@ func TestMutatedFlowsGiveASoundPlanOrAReason(t *testing.T) {
 		for range 1 + random.IntN(3) {
 			source = mutate(random, source)
 		}
-		plan, problems := check(source)
-		if plan == nil {
-			require.True(t, problems.Invalid(), source)
-			continue
-		}
-		planned++
-		requireSound(t, plan, problems, source)
-
-		sealed, err := flow.Seal([]byte(source), catalog{}, func(where, text string) (string, error) {
-			if flow.IsSealed(text) || text == flow.Masked {
-				return text, nil
-			}
-			return encrypt(where, text)
-		})
-		require.NoError(t, err, source)
-		if !problems.Invalid() {
-			reopened, _ := flow.Check(sealed, flow.Options{Catalog: catalog{}, Resolve: decrypt})
-			require.Equal(t, summary(plan), summary(reopened), source)
+		if checkAnyText(t, source) {
+			planned++
 		}
 	}
 	require.Greater(t, planned, rounds/10)
+}
+
+// checkAnyText wants a reason, or a sound plan that sealing does not change.
+func checkAnyText(t *testing.T, source string) (planned bool) {
+	plan, problems := check(source)
+	if plan == nil {
+		require.True(t, problems.Invalid(), source)
+		return false
+	}
+	requireSound(t, plan, problems, source)
+
+	sealed, err := flow.Seal([]byte(source), catalog{}, func(where, text string) (string, error) {
+		if flow.IsSealed(text) || text == flow.Masked {
+			return text, nil
+		}
+		return encrypt(where, text)
+	})
+	require.NoError(t, err, source)
+	if !problems.Invalid() {
+		reopened, _ := flow.Check(sealed, flow.Options{Catalog: catalog{}, Resolve: decrypt})
+		require.Equal(t, summary(plan), summary(reopened), source)
+	}
+	return true
 }
 
 // requireSound checks what the engine relies on.

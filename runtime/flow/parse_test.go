@@ -28,7 +28,7 @@ func summary(plan *flow.Plan) map[string]string {
 	return all
 }
 
-func asJSON(t *testing.T, source string) string {
+func asJSON(t testing.TB, source string) string {
 	t.Helper()
 	var tree any
 	require.NoError(t, yaml.Unmarshal([]byte(source), &tree))

@@ -171,11 +171,3 @@ func TestMutatedModulesAreRefusedOrHarmless(t *testing.T) {
 		assert.Less(t, admitted, tries/2)
 	}
 }
-
-func FuzzRewrite(f *testing.F) {
-	for _, sample := range samples() {
-		f.Add(sample)
-	}
-	m := newMachine(f, wazero.NewRuntimeConfigInterpreter())
-	f.Fuzz(func(t *testing.T, wasm []byte) { checkScan(t, m, wasm) })
-}

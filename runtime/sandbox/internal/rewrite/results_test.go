@@ -32,6 +32,7 @@ type machine struct {
 	refuels int
 	// leastStack is the lowest allowance that the meter was told of.
 	leastStack int32
+	onRefuel   func()
 }
 
 func newMachine(t testing.TB, config wazero.RuntimeConfig) *machine {
@@ -45,6 +46,9 @@ func newMachine(t testing.TB, config wazero.RuntimeConfig) *machine {
 	export(MeterModule, MeterFunction, func(stack int32) {
 		m.refuels++
 		m.leastStack = min(m.leastStack, stack)
+		if m.onRefuel != nil {
+			m.onRefuel()
+		}
 	})
 	return m
 }
