@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -60,7 +62,7 @@ func cutRevision(source []byte) (rest []byte, number int) {
 		from, to = start+from, start+to
 	} else {
 		// Only keys of the root mapping have exactly its indentation.
-		line := regexp.MustCompile(`(?m)^\x{FEFF}?(` + indent + `["']?revision["']?[ \t]*:[ \t]+["']?(\d+)["']?[ \t]*(?:#.*)?\r?(?:\n|\z))`)
+		line := regexp.MustCompile(`(?m)^\x{FEFF}?(` + indent + `["']?(?i:revision)["']?[ \t]*:[ \t]+["']?(\d+)["']?[ \t]*(?:#.*)?\r?(?:\n|\z))`)
 		if match := line.FindSubmatchIndex(source); match != nil {
 			from, to, digits = match[2], match[3], source[match[4]:match[5]]
 		}
@@ -74,9 +76,13 @@ func cutRevision(source []byte) (rest []byte, number int) {
 
 // hasRevision finds one that cutRevision could not read, which must not be ignored.
 func hasRevision(source []byte) bool {
-	var root struct{ Revision yaml.Node }
-	return bytes.Contains(source, []byte("revision")) && yaml.Unmarshal(source, &root) == nil && !root.Revision.IsZero()
+	var root map[string]yaml.Node
+	return bytes.Contains(bytes.ToLower(source), []byte("revision")) && yaml.Unmarshal(source, &root) == nil &&
+		slices.ContainsFunc(slices.Collect(maps.Keys(root)), isRevisionKey)
 }
+
+// isRevisionKey ignores what the flow's reader ignores in a key.
+func isRevisionKey(key string) bool { return strings.EqualFold(strings.Trim(key, "-_"), "revision") }
 
 // findJSONRevision gives the span of the member with one of its commas.
 func findJSONRevision(object []byte) (from, to int, digits []byte) {
@@ -91,7 +97,7 @@ func findJSONRevision(object []byte) (from, to int, digits []byte) {
 		if err != nil || decoder.Decode(&value) != nil {
 			return 0, 0, nil
 		}
-		if key != "revision" {
+		if name, _ := key.(string); !isRevisionKey(name) {
 			continue
 		}
 		if to = int(decoder.InputOffset()); first {

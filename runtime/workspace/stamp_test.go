@@ -45,6 +45,8 @@ func TestAStampIsFoundWhereAnEncoderMovedIt(t *testing.T) {
 	for source, want := range map[string]string{
 		"name: a\n'revision': \"7\" # read on Monday\nid: b\n": "name: a\nid: b\n",
 		"name: a\nrevision: 7":                                 "name: a\n",
+		"Revision: 7\nname: a\n":                               "name: a\n",
+		`{"name":"a","REVISION":7}`:                            `{"name":"a"}`,
 		`{"revision":7,"name":"a"}`:                            `{"name":"a"}`,
 		`{"name":"a" , "revision":7}`:                          `{"name":"a"}`,
 		"{\n \"id\": \"b\",\n \"revision\": 7,\n \"x\": 1\n}":  "{\n \"id\": \"b\",\n \"x\": 1\n}",
@@ -53,4 +55,9 @@ func TestAStampIsFoundWhereAnEncoderMovedIt(t *testing.T) {
 		assert.Equal(t, want, string(rest))
 		assert.Equal(t, 7, number)
 	}
+}
+
+func TestAStampThatCannotBeCutIsStillSeen(t *testing.T) {
+	assert.True(t, hasRevision([]byte("{name: a, Revision: 7}")))
+	assert.False(t, hasRevision([]byte("parameters: {revision: 7}")))
 }
