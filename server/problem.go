@@ -66,7 +66,7 @@ func explain(err error) *problem {
 		return refuse(http.StatusUnprocessableEntity, "%v", refusal)
 	}
 	if loss, ok := errors.AsType[*engine.DataLossError](err); ok {
-		return refuse(http.StatusConflict, "%v with ?force=true", loss)
+		return refuse(http.StatusConflict, "%v with ?force=true or --force", loss)
 	}
 	for _, entry := range statuses {
 		if !errors.Is(err, entry.kind) {

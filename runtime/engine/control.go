@@ -18,8 +18,9 @@ import (
 // wishes is what users have asked to run. It is stored, and replaced whole.
 type wishes struct {
 	Running bool `json:"running"`
-	// Nodes has those that were started or stopped apart from the flow.
-	Nodes map[string]bool `json:"nodes,omitempty"`
+	// Groups and Nodes have those that were started or stopped apart from what is around them.
+	Groups map[string]bool `json:"groups,omitempty"`
+	Nodes  map[string]bool `json:"nodes,omitempty"`
 	// Services has those that were enabled or disabled apart from the flow file.
 	Services map[string]bool `json:"services,omitempty"`
 }
@@ -51,7 +52,8 @@ func (f *Flow) loadWishes() error {
 // wish stores a change to the wishes.
 func (f *Flow) wish(change func(*wishes)) error {
 	old := f.wishes.Load()
-	next := &wishes{Running: old.Running, Nodes: map[string]bool{}, Services: map[string]bool{}}
+	next := &wishes{Running: old.Running, Groups: map[string]bool{}, Nodes: map[string]bool{}, Services: map[string]bool{}}
+	maps.Copy(next.Groups, old.Groups)
 	maps.Copy(next.Nodes, old.Nodes)
 	maps.Copy(next.Services, old.Services)
 	change(next)
@@ -72,6 +74,9 @@ func (w *wishes) runs(n *wiring) bool {
 		return false
 	}
 	wanted, set := w.Nodes[n.plan.ID]
+	for group := n.plan.Group; !set && group.Parent != nil; group = group.Parent {
+		wanted, set = w.Groups[group.ID]
+	}
 	return n.plan.Kind == flow.Funnel || wanted || !set && (w.Running || n.endpoint)
 }
 
@@ -181,19 +186,30 @@ func (f *Flow) setRunning(target string, running bool) error {
 	if f.closed {
 		return ErrClosed
 	}
-	change := func(w *wishes) { w.Running, w.Nodes = running, nil }
+	change := func(w *wishes) { w.Running, w.Groups, w.Nodes = running, nil, nil }
 	if target != "" {
-		nodes, single, err := f.graph.Load().findTarget(target)
-		if err == nil && single && running {
+		g := f.graph.Load()
+		nodes, group, err := g.findTarget(target)
+		if err == nil && group == nil && running {
 			err = nodes[0].checkStartable()
 		}
 		if err != nil {
 			return err
 		}
 		change = func(w *wishes) {
-			for _, n := range nodes {
-				w.Nodes[n.id] = running
+			if group == nil {
+				w.Nodes[nodes[0].id] = running
+				return
 			}
+			for _, n := range nodes {
+				delete(w.Nodes, n.id)
+			}
+			for _, inner := range g.plan.Groups {
+				if within(inner, group) {
+					delete(w.Groups, inner.ID)
+				}
+			}
+			w.Groups[group.ID] = running
 		}
 	}
 	defer f.reconcile()
@@ -215,10 +231,10 @@ func (n *node) checkStartable() error {
 // to downstream, for one FlowFile. It does so whatever their schedules.
 func (f *Flow) RunOnce(ctx context.Context, target string) error {
 	g := f.graph.Load()
-	nodes, single := g.nodes, false
+	nodes, group := g.nodes, g.plan.Groups[0]
 	if target != "" {
 		var err error
-		if nodes, single, err = g.findTarget(target); err != nil {
+		if nodes, group, err = g.findTarget(target); err != nil {
 			return err
 		}
 	}
@@ -226,7 +242,7 @@ func (f *Flow) RunOnce(ctx context.Context, target string) error {
 		if !slices.Contains(nodes, n) {
 			continue
 		}
-		if err := n.runOnce(ctx); err != nil && (single || !errors.Is(err, ErrConflict)) {
+		if err := n.runOnce(ctx); err != nil && (group == nil || !errors.Is(err, ErrConflict)) {
 			return err
 		}
 	}

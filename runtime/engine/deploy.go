@@ -125,10 +125,11 @@ func (g *graph) touchedBy(next *graph) (nodes []*node, services []*service) {
 // forgetWishes drops those for what is gone, and for services on which the
 // flow file has changed its mind.
 func (f *Flow) forgetWishes(old, next *graph) error {
-	if current := f.wishes.Load(); len(current.Nodes)+len(current.Services) == 0 {
+	if current := f.wishes.Load(); len(current.Groups)+len(current.Nodes)+len(current.Services) == 0 {
 		return nil
 	}
 	return f.wish(func(w *wishes) {
+		maps.DeleteFunc(w.Groups, func(id string, _ bool) bool { return next.groupByID[id] == nil })
 		maps.DeleteFunc(w.Nodes, func(id string, _ bool) bool { return next.nodeByID[id] == nil })
 		maps.DeleteFunc(w.Services, func(id string, _ bool) bool { return next.serviceByID[id] == nil })
 		for _, before := range old.plan.Services {

@@ -54,7 +54,7 @@ func TestEachMisdeedEndsInANamedErrorAndLaterFlowFilesProceed(t *testing.T) {
 		{"length", "outside"}, {"forget", "had not been transferred"},
 	} {
 		r.SendAll("in", flowtest.File{Content: c[0]})
-		require.Contains(t, r.awaitQuarantine(int64(i+1))[i].Quarantine.Reason, c[1], c[0])
+		require.Contains(t, r.awaitQuarantine(int64(i + 1))[i].Quarantine.Reason, c[1], c[0])
 		r.Send("in", "after "+c[0])
 		require.Equal(t, []string{"after " + c[0]}, r.received("out", 1))
 	}

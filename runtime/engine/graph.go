@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -106,7 +107,12 @@ func find[T any](kind, ref string, candidates []T, names func(index int) (id, pa
 			return found, nil
 		}
 	}
-	return found, errorf(ErrNotFound, "the flow has no %s %q", kind, ref)
+	known := make([]string, len(candidates))
+	for i := range candidates {
+		id, path := names(i)
+		known[i] = cmp.Or(path, id)
+	}
+	return found, errorf(ErrNotFound, "the flow has no %s %q%s", kind, ref, flow.Advice(ref, known))
 }
 
 func (g *graph) findNode(ref string) (*node, error) {
@@ -121,8 +127,8 @@ func (g *graph) findConnection(ref string) (*connection, error) {
 	return find("connection", ref, g.connections, func(i int) (string, string) { return g.plan.Links[i].ID, g.plan.Links[i].Name })
 }
 
-// findTarget resolves a node, or a group to the nodes in and below it.
-func (g *graph) findTarget(ref string) (nodes []*node, single bool, err error) {
+// findTarget resolves one node, or a group with the nodes in and below it.
+func (g *graph) findTarget(ref string) ([]*node, *flow.Group, error) {
 	type target struct {
 		node  *node
 		group *flow.Group
@@ -141,9 +147,9 @@ func (g *graph) findTarget(ref string) (nodes []*node, single bool, err error) {
 		return g.plan.Nodes[i].ID, g.plan.Nodes[i].Path
 	})
 	if err != nil || found.node != nil {
-		return []*node{found.node}, true, err
+		return []*node{found.node}, nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return !within(n.wiring.Load().plan.Group, found.group) }), false, nil
+	return slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool { return !within(n.wiring.Load().plan.Group, found.group) }), found.group, nil
 }
 
 func within(inner, outer *flow.Group) bool {

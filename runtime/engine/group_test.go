@@ -37,6 +37,27 @@ func TestAGroupCanBeStartedStoppedAndRunOnceAsAWhole(t *testing.T) {
 	require.Equal(t, engine.StateStopped, r.Node("g/probe").State)
 }
 
+func TestANewMemberOfAGroupRunsOnlyIfTheGroupDoes(t *testing.T) {
+	r := newRig(t)
+	withMember := func(name string) string {
+		return groupFlow("groups: [{name: h, processors: [{name: "+name+", type: GenerateFlowFile, autoTerminate: success}]}]", "")
+	}
+	r.run(groupFlow("comments: plain", ""))
+	require.NoError(t, r.Flow.Stop("g"))
+	r.Deploy(withMember("first"))
+	require.Equal(t, engine.StateStopped, r.Node("g/h/first").State)
+
+	require.NoError(t, r.Flow.Start("h"))
+	r.Restart()
+	r.Deploy(withMember("second"))
+	r.awaitState("g/h/second", engine.StateIdle)
+	require.Equal(t, engine.StateStopped, r.Node("g/probe").State)
+
+	require.NoError(t, r.Flow.Stop("g"))
+	require.Equal(t, engine.StateStopped, r.Node("g/h/second").State)
+	require.ErrorContains(t, r.Flow.Start("g/prob"), `did you mean "g/probe"?`)
+}
+
 func TestAGroupAdmitsOneFlowFileAtATimeAndReleasesItsBatchWhole(t *testing.T) {
 	r := newRig(t)
 	r.run(groupFlow("flowFileConcurrency: singleFlowFile, outboundPolicy: batch", ""))

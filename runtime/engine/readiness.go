@@ -73,6 +73,9 @@ func (n *node) readiness(w *wiring, now, nextRun time.Time) readiness {
 	case !hasWork:
 	case !called && now.Before(t.restUntil) && n.arrivals.Load() == t.restArrivals:
 		idle.until, idle.recheck = t.restUntil, earliest(idle.recheck, t.restUntil)
+		if in.available {
+			idle.reason = "it lets its input wait"
+		}
 	case now.Before(nextRun) && !t.draining && (!t.wakePending || t.wakeAt.IsZero() || now.Before(t.wakeAt)):
 		idle.reason, idle.until, idle.recheck, idle.expected = "it waits for its schedule", nextRun, earliest(idle.recheck, nextRun), true
 	case w.gated() && !n.gateOpen(w):

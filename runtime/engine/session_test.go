@@ -129,7 +129,7 @@ func TestSessionLimitsAreNamed(t *testing.T) {
 		{"set:=blank", "must not be blank"},
 	} {
 		r.SendAll("in", doing(c[0], ""))
-		require.Contains(t, r.awaitQuarantine(int64(i+1))[i].Quarantine.Reason, c[1])
+		require.Contains(t, r.awaitQuarantine(int64(i + 1))[i].Quarantine.Reason, c[1])
 	}
 	r.SendAll("in", doing("bloat:6000 bloat:6000 bloat:6001", "fits"))
 	require.Equal(t, []string{"fits"}, r.received("out", 1))

@@ -139,6 +139,9 @@ func (r *report) advise(text string, candidates []string) string {
 	return advice(r.nearest(text, candidates), candidates)
 }
 
+// Advice is advise for a name that is given outside the flow file.
+func Advice(name string, candidates []string) string { return new(report).advise(name, candidates) }
+
 func advice(nearest string, candidates []string) string {
 	switch {
 	case nearest != "":
