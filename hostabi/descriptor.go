@@ -83,6 +83,8 @@ type Property struct {
 	Kind        Kind     `json:"kind,omitempty"`
 	Allowed     []string `json:"allowed,omitempty"`
 	Expressions Scope    `json:"expressions,omitempty"`
+	// Exposed says that the value is copied into FlowFiles, so a flow cannot make it a secret.
+	Exposed bool `json:"exposed,omitempty"`
 	// Service makes the value a reference to a service with this interface.
 	Service string `json:"service,omitempty"`
 	// When limits the property to configurations that meet every condition.
@@ -132,6 +134,8 @@ type Dynamic struct {
 	Description string `json:"description,omitempty"`
 	Kind        Kind   `json:"kind,omitempty"`
 	Expressions Scope  `json:"expressions,omitempty"`
+	// Exposed is as in Property.
+	Exposed bool `json:"exposed,omitempty"`
 	// Routes gives each dynamic property a relationship of the same name, in
 	// configurations that meet every condition of RoutesWhen.
 	Routes     bool        `json:"routes,omitempty"`

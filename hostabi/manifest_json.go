@@ -24,6 +24,7 @@ func (w *jsonWriter) descriptor(d Descriptor) {
 			w.text("description", dynamic.Description)
 			w.text("kind", string(dynamic.Kind))
 			w.text("expressions", string(dynamic.Expressions))
+			w.flag("exposed", dynamic.Exposed)
 			w.flag("routes", dynamic.Routes)
 			writeObjects(w, "routesWhen", dynamic.RoutesWhen, w.condition)
 		})
@@ -55,6 +56,7 @@ func (w *jsonWriter) property(p Property) {
 	w.text("kind", string(p.Kind))
 	writeTexts(w, "allowed", p.Allowed)
 	w.text("expressions", string(p.Expressions))
+	w.flag("exposed", p.Exposed)
 	w.text("service", p.Service)
 	writeObjects(w, "when", p.When, w.condition)
 }

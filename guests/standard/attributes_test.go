@@ -21,6 +21,14 @@ func TestUpdateAttributeReadsTheIncomingValues(t *testing.T) {
 	})
 }
 
+func TestAFailingExpressionNamesItsProperty(t *testing.T) {
+	both(t, func(t *testing.T, rig *flowtest.Rig) {
+		run(rig, step("UpdateAttribute", `share: "${a:divide(${b})}"`, "success"), file("", "a", "1", "b", "0"))
+		rig.Await("a bulletin", func() bool { return len(rig.Node("p").Bulletins) > 0 })
+		require.Contains(t, rig.Node("p").Bulletins[0].Message, `property "share": character 5: divide`)
+	})
+}
+
 func TestUpdateAttributeStateOutlastsARestart(t *testing.T) {
 	flow := step("UpdateAttribute", `Store State: Store state locally, Stateful Variables Initial Value: 10,
 		n: "${getStateValue('n'):plus(1)}", previous: "${getStateValue('n')}", note: "${note}"`, "success", "set state fail")

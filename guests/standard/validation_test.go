@@ -30,6 +30,7 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 			{rules(`- name: a\n  when: big`), "line 2: a condition is one expression"},
 			{rules(`- name: a\n  set:\n    b: ${c:nope()}`), "line 3: "},
 			{rules(`- set: {a: b}`), "the rule has no name"},
+			{source("GenerateFlowFile", "properties: {token: a}, sensitiveProperties: token", "success"), `"token" cannot be sensitive`},
 			{rate("Maximum Rate: 5"), `Maximum Rate for the criteria "data rate"`},
 			{rate("Rate Control Criteria: flowfile count, Maximum Rate: 0"), "above zero"},
 			{step("RouteOnAttribute", `big: "${size} > 5"`, "big", "unmatched"), "not true or false"},

@@ -52,7 +52,7 @@ func (v *propertyValues) readAll() {
 	}
 	for _, given := range v.dynamic {
 		dynamic := v.info.Descriptor.Dynamic
-		property, present := v.read(given, &hostabi.Property{Name: given.key, Kind: dynamic.Kind, Expressions: dynamic.Expressions})
+		property, present := v.read(given, &hostabi.Property{Name: given.key, Kind: dynamic.Kind, Expressions: dynamic.Expressions, Exposed: dynamic.Exposed})
 		if property.Dynamic = true; present == yes {
 			v.Properties = append(v.Properties, property)
 			v.grantPlace(property, dynamic.Kind, nil)
@@ -197,6 +197,11 @@ func (v *propertyValues) read(given value, declared *hostabi.Property) (Property
 		return property, no
 	}
 	use := usage{label: "property " + quote(declared.Name), expressions: declared.Expressions != "", sensitive: property.Sensitive}
+	if declared.Exposed && v.spec.sensitive[given.key] {
+		v.fail(given.line, "%s cannot be sensitive: it is copied into FlowFiles, which are stored and shown as they are; "+
+			"give the secret to the component that needs it", use.label)
+		return property, unknown
+	}
 	if IsSealed(given.text) && !declared.Sensitive && !v.spec.sensitive[given.key] {
 		use.label += " (sealed until it is entered again)"
 	}

@@ -47,11 +47,11 @@ func descriptor() sdk.Descriptor {
 				Description: "Whether each value that is set is also stored, for getStateValue to read at the next FlowFile.",
 			},
 			{
-				Name: initialValue, When: kit.When(storeState, stateful),
+				Name: initialValue, Exposed: true, When: kit.When(storeState, stateful),
 				Description: "What getStateValue gives for an attribute that was never set. Unset means empty text.",
 			},
 			{
-				Name: advancedRules,
+				Name: advancedRules, Exposed: true,
 				Description: "A YAML list of rules. Each has a `name`, `when` (expressions that must all be true) and " +
 					"`set` (attributes, which override the user-named properties).",
 			},
@@ -62,7 +62,7 @@ func descriptor() sdk.Descriptor {
 		},
 		Dynamic: &sdk.Dynamic{
 			Description: "An attribute to set. Every value is evaluated against the FlowFile as it arrived.",
-			Expressions: hostabi.ScopeFlowFile,
+			Expressions: hostabi.ScopeFlowFile, Exposed: true,
 		},
 		Relationships: []sdk.Relationship{
 			{Name: sdk.Success, Description: "Updated FlowFiles."},
@@ -237,7 +237,7 @@ func (u *updater) doomed(file sdk.FlowFile) ([]string, error) {
 	}
 	pattern := file.Property(deletePattern)
 	if pattern.Err != nil {
-		return nil, pattern.Err
+		return nil, kit.About(deletePattern, pattern.Err)
 	}
 	doomed, err := kit.Matching(pattern.Text, slices.Collect(maps.Keys(file.Attributes())), true)
 	return doomed, kit.About(deletePattern, err)

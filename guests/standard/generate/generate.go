@@ -43,7 +43,7 @@ func descriptor() sdk.Descriptor {
 			},
 			kit.Flag(unique, false, "Gives each FlowFile random content of its own. Otherwise all have the same."),
 			{
-				Name: customText, FormerNames: []string{"generate-ff-custom-text"}, Expressions: hostabi.ScopeEnvironment,
+				Name: customText, FormerNames: []string{"generate-ff-custom-text"}, Expressions: hostabi.ScopeEnvironment, Exposed: true,
 				Description: "Content to use in place of random content, evaluated once for each batch.",
 			},
 			{
@@ -53,7 +53,7 @@ func descriptor() sdk.Descriptor {
 			{Name: mimeType, FormerNames: []string{"mime-type"}, Description: "The value of the mime.type attribute."},
 		},
 		Dynamic: &sdk.Dynamic{
-			Description: "An attribute to set, evaluated once for each batch.", Expressions: hostabi.ScopeEnvironment,
+			Description: "An attribute to set, evaluated once for each batch.", Expressions: hostabi.ScopeEnvironment, Exposed: true,
 		},
 		Relationships: []sdk.Relationship{{Name: sdk.Success, Description: "Every FlowFile that is made."}},
 		Writes:        []sdk.Attribute{{Name: "mime.type", Description: "Mime Type, if that is set."}},
@@ -101,7 +101,7 @@ func (g *generator) trigger(s sdk.Session) error {
 	for i, name := range g.attributes {
 		value := s.Property(name)
 		if value.Err != nil {
-			return value.Err
+			return kit.About(name, value.Err)
 		}
 		values[i] = value.Text
 	}

@@ -38,7 +38,7 @@ func logMessage() sdk.Processor {
 		},
 		Trigger: sdk.Each(func(s sdk.Session, file sdk.FlowFile) (string, error) {
 			name, prefix, text := file.Property(logLevel), file.Property(logPrefix), file.Property(message)
-			if err := cmp.Or(name.Err, prefix.Err, text.Err); err != nil {
+			if err := cmp.Or(kit.About(logLevel, name.Err), kit.About(logPrefix, prefix.Err), kit.About(message, text.Err)); err != nil {
 				return "", err
 			}
 			level, _ := parseLevel(name.Text)

@@ -29,7 +29,7 @@ func updateRecord() sdk.Processor {
 			Description: "Whether each of your properties holds the new value, or a RecordPath that gives it.",
 		}),
 		Dynamic: &sdk.Dynamic{
-			Expressions: hostabi.ScopeFlowFile,
+			Expressions: hostabi.ScopeFlowFile, Exposed: true,
 			Description: "The name is a RecordPath to the fields that get the value. " +
 				"A literal value's expressions also see field.name, field.value, field.type and record.index.",
 		},

@@ -43,7 +43,7 @@ func retryFlowFile() sdk.Processor {
 				Description: "What to do with a count that another RetryFlowFile set: fail the FlowFile, or start anew with or without a warning.",
 			},
 		},
-		Dynamic: &sdk.Dynamic{Description: "An attribute to set when the retries are used up.", Expressions: hostabi.ScopeFlowFile},
+		Dynamic: &sdk.Dynamic{Description: "An attribute to set when the retries are used up.", Expressions: hostabi.ScopeFlowFile, Exposed: true},
 		Relationships: []sdk.Relationship{
 			{Name: retry, Description: "FlowFiles that may try again."},
 			{Name: retriesExceeded, Description: "FlowFiles that may not, with the count removed."},
@@ -122,7 +122,7 @@ func (r *retrier) giveUp(file sdk.FlowFile) error {
 	for _, name := range r.attributes {
 		value := file.Property(name)
 		if value.Err != nil {
-			return value.Err
+			return kit.About(name, value.Err)
 		}
 		if strings.TrimSpace(value.Text) != "" {
 			file.SetAttribute(name, value.Text)

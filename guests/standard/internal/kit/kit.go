@@ -40,10 +40,13 @@ func About(subject string, err error) error {
 // The bytes are valid until the next request to the host.
 func Text(file sdk.FlowFile, property string) ([]byte, error) {
 	value, err := file.PropertyBytes(property)
-	if err != nil && errors.Is(err, hostabi.NotFound) {
+	switch {
+	case err == nil:
+		return value, nil
+	case errors.Is(err, hostabi.NotFound):
 		return nil, nil
 	}
-	return value, err
+	return nil, About("property "+strconv.Quote(property), err)
 }
 
 // Fail logs why a FlowFile goes to failure, and sends it there.
