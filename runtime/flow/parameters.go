@@ -184,9 +184,7 @@ func (c *compiler) resolve(p *parameter) {
 	case p.env.isSet():
 		p.text, err = c.fetch(ParameterSource{Env: p.env.text})
 	case p.file.isSet():
-		p.text, err = c.fetch(ParameterSource{File: p.file.text})
-		// Editors and echo end a file with a line break that is no part of the value.
-		p.text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(p.text, "\ufeff"), "\n"), "\r")
+		p.text, err = c.fetchFile(p.file.text)
 	case p.sensitive:
 		p.set = p.value.isSet()
 		p.text, err = c.open(p.value)
@@ -196,4 +194,18 @@ func (c *compiler) resolve(p *parameter) {
 	if err != nil {
 		p.failure = "parameter " + quote(p.name) + ": " + err.Error()
 	}
+}
+
+// fetchFile leaves out the line break and the blank lines with which editors and echo end a file.
+func (c *compiler) fetchFile(path string) (string, error) {
+	data, err := c.fetch(ParameterSource{File: path})
+	if err != nil {
+		return "", err
+	}
+	text, err := decode(data)
+	content := len(strings.TrimRight(text, " \t\r\n"))
+	if spaces := strings.IndexAny(text[content:], "\r\n"); spaces >= 0 {
+		text = text[:content+spaces]
+	}
+	return text, err
 }

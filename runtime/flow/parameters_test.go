@@ -89,6 +89,18 @@ parameters:
 	assert.Equal(t, []string{"opens"}, plan.Secrets)
 }
 
+func TestAParameterFileIsReadAsEditorsSaveIt(t *testing.T) {
+	for data, want := range map[string]string{
+		"pä\n\n": "pä", "\ufeffpä\r\n \r\n": "pä", "\xff\xfep\x00\xe4\x00\r\x00\n\x00": "pä", " a \n": " a ", "a\n\nb\n": "a\n\nb",
+	} {
+		plan, problems := flow.Check([]byte("parameters: {key: {file: key}}\n"+single(`type: Send, properties: {a: "#{key}"}`)), flow.Options{
+			Catalog: catalog{}, Resolve: func(flow.ParameterSource) (string, error) { return data, nil },
+		})
+		require.Empty(t, problems)
+		assert.Equal(t, want, properties(&node(t, plan, "p").Component)["a"])
+	}
+}
+
 func TestALostKeyInvalidatesOnlyTheUsersOfSecrets(t *testing.T) {
 	sealed, err := flow.Seal([]byte(sample(t)), catalog{}, encrypt)
 	require.NoError(t, err)
@@ -126,6 +138,7 @@ func TestProblemsNeverShowSecrets(t *testing.T) {
 		`properties: {Password: !xyzzy }`,
 		`properties: {Password: &xyzzy }`,
 		`properties: {Password: {xyzzy}}`,
+		`properties: {Password: ab,xyzzy}`,
 		`properties: {Password: "\xyzzy"}`,
 		`properties: {Hostname: "ftp://me:xyzzy@host"}`,
 		`properties: {Lookup: xyzzy}, sensitiveProperties: Lookup`,

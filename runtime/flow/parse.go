@@ -166,7 +166,9 @@ func (r *reader) markSensitive(c *componentSpec, marks []value) {
 
 // placed reads the value of a property or a parameter.
 func (r *reader) placed(e entry, where place) value {
-	if e.spelledNull {
+	if e.commented {
+		e = r.unreadable(e, "YAML reads a value that starts with # as a comment; put the value in quotes, or a space after the #")
+	} else if e.spelledNull {
 		r.add(Problem{Line: e.line, Warning: true, Message: where.kind + " " + quote(where.name) +
 			` is left unset by YAML's null; write "null" or "~" in quotes if you mean the text`})
 	}

@@ -32,6 +32,8 @@ var mistakes = []struct {
 	{"      Directory: \"#{out}/${path}\"\n", "", `line 18: save: property "Directory" is required`, true},
 	{`"#{out}/${path}"`, `#{out}`, `line 23: Directory: YAML reads #{…} as a comment`, false},
 	{`"#{out}/${path}"`, `in #{out}`, `line 23: Directory: YAML reads #{…} as a comment`, false},
+	{`"#{out}/${path}"`, `#out`, `line 23: Directory: YAML reads a value that starts with # as a comment`, false},
+	{"count: 5,", "count: 5,000,", "a comma inside {…} ends a value", false},
 	{`"#{out}/${path}"`, `[a, b]`, `line 23: Directory: the value must be one piece of text`, false},
 	{`"#{out}/${path}"`, `""`, `line 23: save: property "Directory" is required, but has no value`, true},
 	{"#{out}", "#{otu}", `line 23: save: property "Directory": there is no parameter "otu"; did you mean "out"?`, true},

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -30,6 +31,8 @@ type entry struct {
 	unreadable bool
 	// spelledNull is set for "null" and "~", which a user may have meant as text.
 	spelledNull bool
+	// commented is set if "#" and more text stand directly where the value would.
+	commented bool
 }
 
 // shape lists the keys of one kind of mapping.
@@ -105,7 +108,9 @@ func (r *reader) member(key string, line int, node *yaml.Node, comment string) e
 	case isNull(node) && node.Anchor != "":
 		return r.unreadable(e, "YAML reads a value that starts with & as an anchor; put the value in quotes")
 	case isNull(node):
+		text, isComment := strings.CutPrefix(comment+node.LineComment, "#")
 		e.spelledNull = node.Value != ""
+		e.commented = !e.spelledNull && isComment && text != "" && text[0] != ' '
 	default:
 		e.node = node
 	}
@@ -144,6 +149,9 @@ func (r *reader) appendEntries(entries []entry, mapping *yaml.Node, taken map[st
 		switch first, repeated := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			r.reject(line, "", "a key must be text; put a value that starts with { or [ in quotes")
+		case i > 0 && isNull(node) && continues(mapping.Content[i-1], key):
+			// It is not quoted, since it may be part of a secret.
+			r.reject(line, "", "a comma inside {…} ends a value; put the value in quotes")
 		case key.Tag == "!!merge":
 			merged = append(merged, r.items(r.member(key.Value, line, node, ""))...)
 		case repeated:
@@ -163,6 +171,12 @@ func (r *reader) appendEntries(entries []entry, mapping *yaml.Node, taken map[st
 		entries = r.appendEntries(entries, source.node, taken)
 	}
 	return entries
+}
+
+// continues reports whether only a comma parts a key from the plain value before it.
+func continues(value, key *yaml.Node) bool {
+	return value.Kind == yaml.ScalarNode && value.Style == 0 && key.Line == value.Line &&
+		key.Column == value.Column+utf8.RuneCountInString(value.Value)+1
 }
 
 // fields holds a mapping's members under their proper keys.

@@ -19,16 +19,21 @@ func readTree(source []byte) (string, *yaml.Node, *Problem) {
 	if len(source) > MaxFileBytes {
 		return "", nil, problemAt(0, "the flow file is larger than the limit of %s", units.FormatSize(MaxFileBytes))
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	text, err := decode(string(source))
 	if err != nil {
 		return "", nil, problemAt(0, "the file's text cannot be decoded: %v", err)
 	}
-	text := string(decoded)
 	root, problem := parseText(text)
 	if problem == nil {
 		problem = checkTree(root)
 	}
 	return text, root, problem
+}
+
+// decode reads UTF-8, or UTF-16 with a byte order mark.
+func decode(data string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), data)
+	return text, err
 }
 
 func problemAt(line int, format string, values ...any) *Problem {
