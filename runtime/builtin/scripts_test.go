@@ -9,10 +9,14 @@ import (
 
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/sandbox"
 )
 
 func TestWithoutTheInterpreterAScriptSaysHowToGetIt(t *testing.T) {
-	catalog := engine.NewCatalog(engine.Config{Scripts: scriptsIn(fstest.MapFS{})}, nil)
+	box, err := sandbox.New(sandbox.Config{})
+	require.NoError(t, err)
+	defer box.Close()
+	catalog := engine.NewCatalog(engine.Config{Sandbox: box, Scripts: scriptsIn(fstest.MapFS{})}, nil)
 	defer catalog.Close()
 	_, problems := flow.Check([]byte(`
 name: test
