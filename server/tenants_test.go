@@ -29,11 +29,12 @@ func TestAPatchChangesOnlyWhatItNames(t *testing.T) {
 	r.do("PUT", acme, `{}`, "If-None-Match", "*").want(412, "already exists")
 	r.do("PUT", acme, `{"suspended": {}}`).want(400, "/suspend")
 	r.do("PATCH", acme, `{"grants": {"env": ["B"]}, "quotas": {"flows": -1}}`).want(400, "negative")
-	r.do("PATCH", acme, `{"quotas": {"modules": 0, "requestRate": 7}, "grants": {"http": []}}`).want(200)
+	r.do("PATCH", acme, `{"quotas": {"cpuWeight": 1001}}`).want(400, "at most 1000")
+	r.do("PATCH", acme, `{"quotas": {"modules": 0, "cpuWeight": 5, "requestRate": 7}, "grants": {"http": []}}`).want(200)
 	r.space.DefaultQuotas.Modules = 9
 	r.restart()
 	info := decode[workspace.TenantInfo](r.get(acme))
-	assert.Equal(t, []int{3, 9, 7}, []int{info.Quotas.Flows, info.Quotas.Modules, info.Quotas.RequestRate})
+	assert.Equal(t, []int{3, 9, 5, 7}, []int{info.Quotas.Flows, info.Quotas.Modules, info.Quotas.CPUWeight, info.Quotas.RequestRate})
 	assert.Equal(t, workspace.Grants{Env: []string{"A"}}, info.Grants)
 }
 

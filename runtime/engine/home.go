@@ -38,10 +38,10 @@ func (o *outside) change(alter func()) {
 	o.disk.SetOutsideBytes(o.documents + o.files + o.pending)
 }
 
-func (o *outside) counts() (documents, files int64) {
+func (o *outside) fileBytes() int64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.documents, o.files + o.pending
+	return o.files + o.pending
 }
 
 // Reserve lets files take half of the quota, so that a flow always has room to

@@ -27,9 +27,8 @@ type Usage struct {
 	MemoryBytes, DiskBytes int64
 	// Memory divides MemoryBytes.
 	Memory sandbox.MemoryUse
-	// DocumentBytes and FileBytes are the parts of DiskBytes that its modules and
-	// flows take, and the files in its home.
-	DocumentBytes, FileBytes int64
+	// FileBytes is the part of DiskBytes that the files in its home take.
+	FileBytes int64
 	// CPU and MemoryByteSeconds are sums since the tenant was opened.
 	CPU               time.Duration
 	MemoryByteSeconds float64
@@ -119,7 +118,7 @@ func (t *Tenant) Usage() Usage {
 	usage := Usage{DiskBytes: t.disk.Used(), CPU: t.account.CPU().Used()}
 	usage.Memory, usage.MemoryByteSeconds = t.account.MemoryUse()
 	usage.MemoryBytes = usage.Memory.Total()
-	usage.DocumentBytes, usage.FileBytes = t.outside.counts()
+	usage.FileBytes = t.outside.fileBytes()
 	return usage
 }
 

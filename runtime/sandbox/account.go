@@ -23,7 +23,7 @@ type Account struct {
 	modules map[*Module]int
 	// byteSeconds sums the memory held over time, up to summedTo.
 	byteSeconds float64
-	summedTo    time.Duration
+	summedTo    time.Time
 }
 
 // MemoryUse divides the bytes that an account holds.
@@ -144,8 +144,8 @@ func (a *Account) hasRoom(bytes int64) bool {
 
 // add changes a field of a.memory, under the sandbox's lock.
 func (a *Account) add(kind *int64, bytes int64) {
-	now := monotonic()
-	a.byteSeconds += float64(a.memory.Total()) * (now - a.summedTo).Seconds()
+	now := a.sandbox.config.Now()
+	a.byteSeconds += float64(a.memory.Total()) * max(now.Sub(a.summedTo), 0).Seconds()
 	a.summedTo = now
 	*kind += bytes
 }

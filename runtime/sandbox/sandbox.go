@@ -76,7 +76,7 @@ type Config struct {
 	// Interpreter forgoes native code, as happens anyway on platforms that
 	// wazero cannot compile for.
 	Interpreter bool
-	// Now is the guests' wall clock; nil means the real one.
+	// Now is the wall clock of guests and accounts; nil means the real one.
 	Now    func() time.Time
 	Logger *slog.Logger
 }

@@ -119,6 +119,10 @@ type Usage struct {
 	MemoryBytes int64   `json:"memoryBytes"`
 	DiskBytes   int64   `json:"diskBytes"`
 	CPUSeconds  float64 `json:"cpuSeconds"`
+	// CodeBytes and HostBytes are parts of MemoryBytes, and FileBytes of DiskBytes.
+	CodeBytes int64 `json:"codeBytes"`
+	HostBytes int64 `json:"hostBytes"`
+	FileBytes int64 `json:"fileBytes"`
 
 	HTTPConnections int `json:"httpConnections"`
 	Flows           int `json:"flows"`
@@ -298,6 +302,7 @@ func (t *Tenant) Info() TenantInfo {
 		Name: t.name, Quotas: t.quotas(), Grants: record.Grants, Created: record.Created, Suspended: t.suspension.Load(),
 		Usage: Usage{
 			MemoryBytes: usage.MemoryBytes, DiskBytes: usage.DiskBytes, CPUSeconds: usage.CPU.Seconds(),
+			CodeBytes: usage.Memory.Code, HostBytes: usage.Memory.Host, FileBytes: usage.FileBytes,
 			HTTPConnections: int(t.gate.connections.Load()), Flows: len(t.storedFlows()), Modules: len(t.currentModules()), flowParts: t.countParts(""),
 		},
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Memory and disk are sampled, and a crash forgets what was counted since the
+// Disk use is sampled, and a crash forgets what was counted since the
 // last save. Neither can make a bill larger than a report has shown.
 const (
 	usageSampleInterval = 10 * time.Second
