@@ -43,7 +43,7 @@ func TestABusyTenantAtItsQuotasSlowsOnlyItself(t *testing.T) {
 	noisy.Await("all to spin", func() bool { return noisy.Sandbox.Stats().Instances >= spinners })
 	var err error
 	for err == nil {
-		_, err = noisy.trySend("in", "", strings.Repeat("x", 20_000))
+		_, err = noisy.trySend("", strings.Repeat("x", 20_000))
 	}
 	require.ErrorIs(t, err, engine.ErrStorageFull)
 
@@ -56,7 +56,7 @@ func TestABusyTenantAtItsQuotasSlowsOnlyItself(t *testing.T) {
 	assert.Zero(t, quiet.Node("probe").Failures)
 	assert.LessOrEqual(t, noisy.Tenant.Usage().MemoryBytes, int64(128*mebibyte))
 
-	_, err = noisy.trySend("in", "", "more")
+	_, err = noisy.trySend("", "more")
 	require.ErrorIs(t, err, engine.ErrStorageFull)
 
 	require.NoError(t, noisy.Flow.Stop(""))
@@ -111,7 +111,8 @@ func TestAHogIsQuarantinedUnderAQuotaBelowTheInstanceLimit(t *testing.T) {
 	r.run(fanOut(3, misbehave))
 	r.SendAll("in", flowtest.File{Content: "hog"}, flowtest.File{Content: "fine"})
 	for _, queue := range []string{"q0", "q1", "q2"} {
-		assert.Contains(t, r.awaitQuarantine(queue, 1)[0].Quarantine.Reason, "that an instance may have under the tenant's memory quota")
+		r.Await("the hog to be quarantined", func() bool { return r.connection(queue).Quarantined.Count == 1 })
+		assert.Contains(t, r.list(queue, true)[0].Quarantine.Reason, "that an instance may have under the tenant's memory quota")
 	}
 	assert.Equal(t, []string{"fine", "fine", "fine"}, r.received("out", 3))
 }
@@ -128,7 +129,7 @@ func TestASessionsMemoryIsTheTenants(t *testing.T) {
 	require.NoError(t, err)
 	r.Start()
 	r.SendAll("in", doing("hoard", ""))
-	assert.Contains(t, r.awaitQuarantine("queue", 1)[0].Quarantine.Reason, "what the tenant's memory quota allows")
+	assert.Contains(t, r.awaitQuarantine(1)[0].Quarantine.Reason, "what the tenant's memory quota allows")
 	r.Await("the memory to return", func() bool { return r.Tenant.Usage().Memory.Host == 0 })
 }
 
