@@ -119,9 +119,12 @@ func (s *Store) fail(err error) {
 
 // logBackgroundError is rate-limited, because Pebble retries with no pause.
 func (s *Store) logBackgroundError(err error) {
+	if errors.Is(err, pebble.ErrCancelledCompaction) {
+		return // dropping a large blob makes a memtable's flush start over
+	}
 	now := time.Now().Unix()
 	if last := s.lastError.Load(); now-last >= 10 && s.lastError.CompareAndSwap(last, now) {
-		s.log.Error("the store has trouble in the background", "error", err)
+		s.log.Error("the store has trouble in the background", "error", err.Error())
 	}
 }
 
