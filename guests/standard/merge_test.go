@@ -104,6 +104,14 @@ func TestBundleAttributes(t *testing.T) {
 	})
 }
 
+func TestABundleKeepsThePathThatItsEntriesShare(t *testing.T) {
+	rig := flowtest.New(t)
+	for second, want := range map[string]string{"north/": "north/", "south/": "./"} {
+		run(rig, merging(""), file("a", "path", "north/"), file("b", "path", second))
+		require.Equal(t, want, requireReceived(t, rig, "merged", "ab")[0].Attributes["path"])
+	}
+}
+
 func TestABinLeavesAtItsAgeWhetherOrNotMoreArrives(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, rig *flowtest.Rig, clock *clockwork.FakeClock) {
 		run(rig, merging("Minimum Number of Entries: 100, Max Bin Age: 1 sec"), letters("a b c")...)

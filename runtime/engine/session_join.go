@@ -114,6 +114,9 @@ func (f *file) inheritFromParents() {
 	var attributes store.Attributes
 	for _, key := range [...]string{attributeFilename, attributePath} {
 		value, _ := f.Attributes.Get(key)
+		if kept, agreed := f.join.kept[key]; agreed && key == attributePath {
+			value = kept
+		}
 		attributes.Add(key, value)
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.join.kept)) {
