@@ -145,6 +145,9 @@ func (f FlowFile) Size() int64 { return host.Size(f.handle()) }
 
 // ReadAt implements io.ReaderAt. It does not see writes until they are sealed.
 func (f FlowFile) ReadAt(into []byte, offset int64) (int, error) {
+	if offset > 0 && offset > f.Size() {
+		return 0, io.EOF // the host would end the call
+	}
 	n := int(host.Read(f.handle(), offset, into))
 	if n < len(into) {
 		return n, io.EOF

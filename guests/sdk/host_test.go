@@ -88,6 +88,8 @@ func (h *fakeHost) Transfer(file hostabi.Handle, relationship []byte) {
 	f.relationship = append(f.relationship[:0], relationship...)
 }
 
+func (h *fakeHost) Size(file hostabi.Handle) int64 { return int64(len(h.files[file-1].content)) }
+
 func (h *fakeHost) Read(file hostabi.Handle, offset int64, into []byte) int32 {
 	return int32(copy(into, h.files[file-1].content[offset:]))
 }

@@ -68,6 +68,8 @@ func TestContentReadsAsAnyReaderDoes(t *testing.T) {
 		file := sdk.FlowFile(1)
 		require.NoError(t, iotest.TestReader(file.Reader(), []byte(content)))
 		require.NoError(t, iotest.TestReader(io.NewSectionReader(file, 0, int64(size)), []byte(content)))
+		_, err := file.ReadAt(make([]byte, 1), int64(size)+1)
+		require.ErrorIs(t, err, io.EOF)
 
 		var copied strings.Builder
 		n, err := io.Copy(&copied, file.Reader())
