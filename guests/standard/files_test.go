@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flowtest"
+	"github.com/weirflow/weir/runtime/host"
 )
 
 func getting(properties string) string {
@@ -56,6 +57,39 @@ func TestGetFileTakesAndDeletesOldestFirst(t *testing.T) {
 		require.Empty(t, left)
 		requireState(t, rig, 0)
 	})
+}
+
+func TestGetFileTakesAnyName(t *testing.T) {
+	rig := flowtest.New(t)
+	names := []string{"line\nbreak", "Icon\r", "${x} #{y}", "caf\xe9"}
+	for i, name := range names {
+		put(t, rig, "in/"+name, name, time.Hour-time.Duration(i)*time.Minute)
+	}
+	rig.Deploy(getting(""))
+	rig.RunUntilIdle()
+	require.Equal(t, names, values(requireReceived(t, rig, "success", names...), "filename"))
+}
+
+func TestFilesThatDoNotFitTogetherAreTakenInTurn(t *testing.T) {
+	rig := flowtest.New(t, flowtest.WithTenant(engine.TenantConfig{DiskBytes: 4 << 20, Policy: host.Policy{Operator: true}}))
+	put(t, rig, "in/huge", strings.Repeat("x", 5<<20), 2*time.Hour)
+	names := []string{"a", "b", "c", "d", "e"}
+	for i, size := range []int{1, 1500 << 10, 1500 << 10, 1500 << 10, 1} {
+		put(t, rig, "in/"+names[i], strings.Repeat("x", size), time.Hour-time.Duration(i)*time.Minute)
+	}
+	rig.Deploy(getting(""))
+	rig.Start()
+	rig.Await("a warning", func() bool { return strings.Contains(rig.Logs(), "it is waiting: storage is full") })
+	require.Equal(t, names, values(rig.Receive("success", len(names)), "filename"))
+	require.Contains(t, rig.Logs(), "5 MiB is more than the disk quota of 4 MiB")
+	require.FileExists(t, rig.Path("in/huge"))
+}
+
+func TestASessionThatNeverFitsIsReported(t *testing.T) {
+	rig := flowtest.New(t, flowtest.WithTenant(engine.TenantConfig{DiskBytes: 1 << 20}))
+	rig.Deploy(source("GenerateFlowFile", "schedule: 0 sec, properties: {File Size: 600 KB, Batch Size: 2, Unique FlowFiles: true}", "success"))
+	rig.Start()
+	rig.Await("a warning", func() bool { return strings.Contains(rig.Logs(), "it is waiting: storage is full") })
 }
 
 func TestGetFileFilters(t *testing.T) {

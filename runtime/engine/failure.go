@@ -32,6 +32,7 @@ func (t *task) fail(err error) {
 			n.update(func(timing *timing) { timing.isolate = max(timing.isolate, taken) })
 		}
 		s.rollback(nil)
+		s.trigger.progressed = s.trigger.advanced // what is undone makes no room
 		n.holdAfterRefusal(err)
 		return
 	case trapped && trap.Kind == sandbox.TrapMemoryLimit && !trap.Fresh:

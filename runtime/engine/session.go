@@ -63,9 +63,11 @@ type triggerState struct {
 	// filled is set once a destination has no more room.
 	filled bool
 	// foundNone is set if a get found the queues empty or the node yielded.
-	foundNone, yielded, progressed bool
-	wakeAt                         time.Time
-	wakePending                    bool
+	foundNone, yielded bool
+	// progressed is set once a FlowFile has moved, and advanced once that is committed.
+	progressed, advanced bool
+	wakeAt               time.Time
+	wakePending          bool
 	// unread is the content for which reading still earns time.
 	unread int64
 	// penaltyDue is the latest penalty's end, in Unix nanoseconds.

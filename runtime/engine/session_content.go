@@ -116,6 +116,17 @@ func (s *session) Writer(handle hostabi.Handle) io.Writer {
 	return contentStream{s, handle}
 }
 
+// ExpectContent implements [host.Call].
+func (s *session) ExpectContent(bytes int64) error {
+	s.needTrigger()
+	err := s.task.flow.tenant.disk.AdmitContent(bytes)
+	if errors.Is(err, store.ErrOversized) {
+		return err
+	}
+	must(err)
+	return nil
+}
+
 // Retract implements [host.Call].
 func (s *session) Retract(handle hostabi.Handle, length int64) *io.SectionReader {
 	f := s.file(handle)

@@ -38,6 +38,9 @@ type Call interface {
 	Evaluate(template *expr.Template, file hostabi.Handle) (string, error)
 	// EvaluateWith appends such a value. The keys and values hide attributes.
 	EvaluateWith(dst []byte, template *expr.Template, file hostabi.Handle, values hostabi.Fields) ([]byte, error)
+	// ExpectContent may precede the writing of content whose size is known. It
+	// ends the call if there is no room now, and fails if there never will be.
+	ExpectContent(bytes int64) error
 	// Checkpoint is called during long computations, about every millisecond,
 	// so that the time limit and stop requests take effect.
 	Checkpoint()

@@ -17,6 +17,9 @@ import (
 // ErrFull means that a quota, the disk budget or the disk itself has no room.
 var ErrFull = errors.New("storage is full")
 
+// ErrOversized means that content is larger than a whole quota or the disk budget.
+var ErrOversized = errors.New("it can never be stored")
+
 // Intake stops before writes do, so that what was accepted can still be
 // processed. These are percentages of a quota or budget.
 const (
@@ -110,6 +113,21 @@ func (t *Tenant) AdmitGrowth(slight bool) error {
 		return t.check(0, overdraftShare)
 	}
 	return t.check(0, fullShare)
+}
+
+// AdmitContent fails with ErrFull if there is no room for content of a size
+// now, and with ErrOversized if there never will be.
+func (t *Tenant) AdmitContent(bytes int64) error {
+	oversized := func(what string, limit int64) error {
+		return fmt.Errorf("%w: %s is more than the disk %s of %s", ErrOversized, units.FormatSize(bytes), what, units.FormatSize(limit))
+	}
+	if quota := t.quota.Load(); quota > 0 && bytes > quota {
+		return oversized("quota", quota)
+	}
+	if budget := t.store.space.budget; budget > 0 && bytes > budget {
+		return oversized("budget", budget)
+	}
+	return t.check(bytes, fullShare)
 }
 
 func (t *Tenant) reserve(bytes int64) error {

@@ -61,35 +61,28 @@ func (g *getter) trigger(s sdk.Session) error {
 	// What is left of the last scan comes first, so that a large directory is
 	// not read again for every batch.
 	taken, _, err := g.takeBatch(s)
-	if err == nil && len(taken) == 0 {
-		taken, err = g.scan(s)
+	if err == nil && taken == 0 {
+		err = g.scan(s)
 	}
-	if err != nil || len(taken) == 0 || g.keep {
-		return err
-	}
-	s.Commit()
-	for _, file := range taken {
-		g.release(s, file)
-	}
-	return nil
+	return err
 }
 
 // scan reads the directory, takes a batch, and says when to look again.
-func (g *getter) scan(s sdk.Session) ([]sourceFile, error) {
+func (g *getter) scan(s sdk.Session) error {
 	answer, err := sdk.Call("files.scan", g.query)
 	if err != nil {
-		return nil, kit.About(inputDirectory, err)
+		return kit.About(inputDirectory, err)
 	}
 	untilSettled, untilOfAge := time.Duration(answer.Int())*time.Millisecond, time.Duration(answer.Int())*time.Millisecond
 	if unreadable := answer.Text(); unreadable != "" {
 		s.Warn("a subdirectory is passed over: " + unreadable)
 	}
 	if err := g.sweep(s); err != nil {
-		return nil, err
+		return err
 	}
 	taken, anyOpen, err := g.takeBatch(s)
 	switch again := min(g.poll, cmp.Or(untilOfAge, g.poll)); {
-	case len(taken) > 0: // a source that makes FlowFiles is triggered again anyway
+	case taken > 0: // a source that makes FlowFiles is triggered again anyway
 	case untilSettled > 0:
 		s.WakeAfter(min(untilSettled, again))
 	case anyOpen:
@@ -97,17 +90,19 @@ func (g *getter) scan(s sdk.Session) ([]sourceFile, error) {
 	default:
 		s.PollAfter(again)
 	}
-	return taken, err
+	return err
 }
 
 // takeBatch also reports whether it passed over a file that is open for writing.
-func (g *getter) takeBatch(s sdk.Session) (taken []sourceFile, anyOpen bool, err error) {
-	for len(taken) < g.batch {
-		answer, err := sdk.Call("files.next", sdk.Arguments().Int(int64(g.batch-len(taken))))
+// It commits each of the host's offers by itself, so that large files need room
+// in the store only one at a time.
+func (g *getter) takeBatch(s sdk.Session) (count int, anyOpen bool, err error) {
+	for count < g.batch {
+		answer, err := sdk.Call("files.next", sdk.Arguments().Int(int64(g.batch-count)))
 		if err != nil || !answer.More() {
-			return taken, anyOpen, kit.About(inputDirectory, err)
+			return count, anyOpen, kit.About(inputDirectory, err)
 		}
-		var offered []sourceFile
+		var offered, taken []sourceFile
 		for answer.More() {
 			offered = append(offered, sourceFile{answer.Text(), answer.Text()})
 		}
@@ -124,8 +119,21 @@ func (g *getter) takeBatch(s sdk.Session) (taken []sourceFile, anyOpen bool, err
 				s.Warn("cannot take a file: " + err.Error())
 			}
 		}
+		g.commit(s, taken)
+		count += len(taken)
 	}
-	return taken, anyOpen, nil
+	return count, anyOpen, nil
+}
+
+func (g *getter) commit(s sdk.Session, taken []sourceFile) {
+	if len(taken) == 0 {
+		return
+	}
+	if s.Commit(); !g.keep {
+		for _, file := range taken {
+			g.release(s, file)
+		}
+	}
 }
 
 func (g *getter) take(s sdk.Session, source sourceFile) error {

@@ -25,8 +25,9 @@ const (
 	// instance may get the next trigger, so one's memory is not enough.
 	dueKey = "due"
 
-	// sessionBytes ends a batch, so that a stop throws away little.
-	sessionBytes = 64 * units.MiB
+	// sessionBytes ends a batch, so that a stop throws away little, and so that
+	// large files need room in the store only one at a time.
+	sessionBytes = units.MiB
 	// deleteRetry is long because each attempt downloads the file again.
 	deleteRetry = 10 * time.Minute
 )

@@ -36,16 +36,34 @@ func importFile(call host.Call, arguments *hostabi.FieldReader, answer hostabi.F
 	if closedOnly && hasWriter(file) {
 		return nil, errOpenForWriting(source.label)
 	}
-	err = call.Wait(func(ctx context.Context) error {
-		return copyContent(ctx, call.Writer(target), io.LimitReader(file, info.Size()))
-	})
-	if err != nil {
+	if err := copyIn(call, target, file, source.label, info.Size()); err != nil {
 		return nil, host.FileError(source.label, err)
 	}
 	if !isUnchanged(file, before) {
 		return nil, errChanged(source.label)
 	}
 	return before.describe(answer.Text(source.Path)), nil
+}
+
+// copyIn ends the call if the store is full. The session's files are then not
+// taken, so the scan is dropped, or newer files would overtake them.
+func copyIn(call host.Call, target hostabi.Handle, file *os.File, label string, size int64) error {
+	returned := false
+	defer func() {
+		if !returned {
+			dropScan(call)
+		}
+	}()
+	err := call.ExpectContent(size)
+	if err != nil {
+		err = host.Errorf(hostabi.Limit, "%q: %v", label, err)
+	} else {
+		err = call.Wait(func(ctx context.Context) error {
+			return copyContent(ctx, call.Writer(target), io.LimitReader(file, size))
+		})
+	}
+	returned = true
+	return err
 }
 
 func isUnchanged(file *os.File, before status) bool {

@@ -23,6 +23,9 @@ import (
 const (
 	maxAnswered = 1000
 	maxDepth    = 100
+	// batchBytes bounds the files of one answer, which are taken in one session,
+	// so that they need not all fit in the store at once.
+	batchBytes = 1 << 20
 )
 
 // pageEntries bounds a listing's memory. A larger directory is read again for
@@ -46,7 +49,7 @@ func readQuery(f *hostabi.FieldReader) (query, error) {
 		if text == "" {
 			return nil
 		}
-		compiled, err := regex.Compile(text)
+		compiled, err := regex.Compile("(?s)" + text) // a line break in a name is a character like any other
 		invalid = cmp.Or(invalid, err)
 		return compiled
 	}
@@ -63,7 +66,7 @@ func readQuery(f *hostabi.FieldReader) (query, error) {
 
 // found is a file that is ready to be taken.
 type found struct {
-	modified       int64
+	modified, size int64
 	name, identity string
 }
 
@@ -89,14 +92,28 @@ type listingKey struct{}
 
 func (l *listing) Close() error { return l.watcher.close() }
 
+func listingOf(call host.Call) (*listing, error) {
+	resource, err := call.Component().Resource(listingKey{}, func() (io.Closer, error) { return &listing{}, nil })
+	l, _ := resource.(*listing)
+	return l, err
+}
+
+func dropScan(call host.Call) {
+	if l, err := listingOf(call); err == nil {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		l.page, l.resumeAfter = nil, nil
+		l.weigh(call, 0)
+	}
+}
+
 // withListing runs work with the component's listing locked.
 func withListing(call host.Call, work func(context.Context, *listing) error) error {
-	resource, err := call.Component().Resource(listingKey{}, func() (io.Closer, error) { return &listing{}, nil })
+	l, err := listingOf(call)
 	if err != nil {
 		return err
 	}
 	return call.Wait(func(ctx context.Context) error {
-		l := resource.(*listing)
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
 		return work(ctx, l)
@@ -135,9 +152,13 @@ func nextOperation(clock clockwork.Clock) host.Operation {
 					return err
 				}
 			}
-			n := min(int(most), len(l.page))
-			for _, file := range l.page[:n] {
+			n, bytes := 0, int64(0)
+			for _, file := range l.page[:min(int(most), len(l.page))] {
+				if bytes += file.size; n > 0 && bytes > batchBytes {
+					break
+				}
 				answer = answer.Text(file.name).Text(file.identity)
+				n++
 			}
 			if l.page = l.page[n:]; len(l.page) == 0 {
 				l.page = nil
@@ -272,7 +293,7 @@ func (w *walk) consider(name string, file status) {
 		return
 	}
 	w.fitQuota()
-	candidate := found{file.ModTime().UnixNano(), name, file.identity()}
+	candidate := found{file.ModTime().UnixNano(), file.Size(), name, file.identity()}
 	if wait := w.timeToSettle(candidate.identity, age); wait > 0 {
 		shorten(&w.untilSettled, wait)
 		return

@@ -182,6 +182,9 @@ func (c *Call) Wait(work func(context.Context) error) error { return work(c.Cont
 // Detach implements host.Call.
 func (c *Call) Detach(work func()) { work() }
 
+// ExpectContent implements host.Call.
+func (*Call) ExpectContent(int64) error { return nil }
+
 // BeforeEffect implements host.Call.
 func (c *Call) BeforeEffect() { c.Effects++ }
 
