@@ -129,6 +129,20 @@ func TestAPropertyThatBecomesSensitiveIsSealed(t *testing.T) {
 	r.assertSecretHidden()
 }
 
+func TestAValueThatAnEditMakesSecretLeavesEarlierRevisions(t *testing.T) {
+	for _, before := range []string{
+		secretFlow("other") + "parameters: {p: " + secret + "}\n",
+		secretFlow("other") + "parameters: {header: Bearer " + secret + "}\n",
+	} {
+		r := newSecretRig(t)
+		r.run(pipe, before)
+		r.do("PUT", pipe, parameterFlow("value: "+secret)).want(200)
+		r.assertSecretHidden()
+		r.do("POST", pipe+"/revisions/1/rollback", nil).want(200)
+		assert.Equal(t, "other", r.process(pipe)["password"])
+	}
+}
+
 func TestAMissingKeyCostsOnlyTheSecret(t *testing.T) {
 	r := newSecretRig(t)
 	r.run(pipe, secretFlow(secret))

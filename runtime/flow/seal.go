@@ -2,6 +2,8 @@ package flow
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -16,12 +18,39 @@ import (
 //
 // If Parse finds problems, they are the error: a secret could then be anywhere.
 func Seal(source []byte, catalog Catalog, seal func(where, plain string) (string, error)) ([]byte, error) {
+	return rewrite(source, func(d *Document) []value { return d.sensitiveValues(newTypeIndex(catalog, new(report))) }, seal)
+}
+
+// SealKnown is Seal for the parameters and properties that hold one of the
+// secrets in the clear, whether or not they are sensitive.
+func SealKnown(source []byte, secrets []string, seal func(where, plain string) (string, error)) ([]byte, error) {
+	return rewrite(source, func(d *Document) []value {
+		var values []value
+		for _, parameter := range d.parameters {
+			values = append(values, parameter.value)
+		}
+		for _, component := range d.components {
+			values = append(values, component.properties...)
+		}
+		return slices.DeleteFunc(values, func(v value) bool {
+			return IsSealed(v.text) || !slices.ContainsFunc(secrets, func(secret string) bool { return holds(v.text, secret) })
+		})
+	}, seal)
+}
+
+// holds takes a short secret inside other text for chance.
+func holds(text, secret string) bool {
+	const short = 8
+	return text == secret || len(secret) >= short && strings.Contains(text, secret)
+}
+
+func rewrite(source []byte, choose func(*Document) []value, seal func(where, plain string) (string, error)) ([]byte, error) {
 	document, problems := Parse(source)
 	if problems.Invalid() {
 		return nil, problems
 	}
 	replacements := map[*yaml.Node]string{}
-	for _, v := range document.sensitiveValues(newTypeIndex(catalog, new(report))) {
+	for _, v := range choose(document) {
 		if _, done := replacements[v.node]; done || v.text == "" {
 			continue
 		}

@@ -152,6 +152,9 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	if edit.DryRun {
 		return t.describe(next), t.foreseeLoss(name, plan, edit.Force)
 	}
+	if err := compiler.sealEarlier(next.Revisions[1:], source, plan.Secrets, documents); err != nil {
+		return FlowInfo{}, err
+	}
 	saved := false
 	err = compiler.deploy(plan, engine.DeployOptions{Force: edit.Force, Save: func() error {
 		err := t.save(documents)

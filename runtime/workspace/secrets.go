@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -38,12 +39,43 @@ func (c *compiler) seal(source []byte, previous map[string]string) ([]byte, erro
 				return stored, nil
 			}
 		}
-		sealed, err := c.tenant.workspace.keys.seal(c.place(where), text)
-		if err != nil {
-			return "", fmt.Errorf("%w: %w", errNoKey, err)
-		}
-		return flow.SealedPrefix + sealed, nil
+		return c.sealValue(where, text)
 	})
+}
+
+func (c *compiler) sealValue(where, text string) (string, error) {
+	sealed, err := c.tenant.workspace.keys.seal(c.place(where), text)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errNoKey, err)
+	}
+	return flow.SealedPrefix + sealed, nil
+}
+
+// sealEarlier adds to documents the revisions that show, in the clear, a secret
+// which the current source hides. The diff of that very edit would quote it.
+func (c *compiler) sealEarlier(revisions []RevisionInfo, current []byte, secrets []string, documents changes) error {
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return bytes.Contains(current, []byte(secret)) })
+	if len(secrets) == 0 {
+		return nil
+	}
+	for _, revision := range revisions {
+		document := revisionDocument(c.flow, revision.Revision)
+		source, err := c.tenant.read(document)
+		// YAML spells some characters in more than one way.
+		mayShow := func(secret string) bool {
+			return bytes.Contains(source, []byte(secret)) || strings.ContainsAny(secret, "\"'\\\n")
+		}
+		// A revision that cannot be read shows nothing, and must not block the edit.
+		if err != nil || !slices.ContainsFunc(secrets, mayShow) {
+			continue
+		}
+		if sealed, err := flow.SealKnown(source, secrets, c.sealValue); errors.Is(err, errNoKey) {
+			return err
+		} else if err == nil && !bytes.Equal(sealed, source) {
+			documents[document] = sealed
+		}
+	}
+	return nil
 }
 
 func (c *compiler) open(where, sealed string) (string, error) {
