@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -194,7 +195,8 @@ func decodeJSON(data []byte, value any) (err error) {
 		err = errors.New("more follows the object")
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return refuse(http.StatusBadRequest, "the JSON has a value of the wrong kind (%s) at %q", mismatch.Value, "."+mismatch.Field)
+		return refuse(http.StatusBadRequest, "the JSON has a value of the wrong kind (%s) at %q%s", mismatch.Value, "."+mismatch.Field,
+			map[reflect.Kind]string{reflect.Int: "; write a whole number", reflect.Slice: "; write a list"}[mismatch.Type.Kind()])
 	} else if err != nil {
 		return refuse(http.StatusBadRequest, "cannot read the JSON: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}

@@ -258,6 +258,7 @@ func TestAQuarantinedFlowFileIsRequeuedOnceItsModuleIsFixed(t *testing.T) {
 	const quarantine = pipe + "/connections/before/quarantine"
 	r.get(quarantine).want(200, uuid, "bad price", "parsePrice")
 	assert.Equal(t, "panic", r.get(quarantine+"/"+uuid+"/content").body)
+	r.get(home+"/export").want(200, "flows/pipe/quarantine/before.flowfile-v3", uuid)
 	r.do("PUT", home+"/modules/m", tagger{typeName: "Misbehave"}.wasm()).want(200)
 	r.do("POST", quarantine+"/requeue", nil).want(200, `"count":1`)
 	assert.Equal(t, uuid, r.receive(pipe, 1)[0].UUID)

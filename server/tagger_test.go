@@ -9,7 +9,8 @@ import (
 )
 
 // tagger is a module of a few hundred bytes, which compiles at once. Its
-// processor copies its version and its property Password into attributes.
+// processor copies its version and its property Password into attributes. Its
+// check never ends if Password has more than 99 bytes.
 type tagger struct {
 	version string
 	// typeName defaults to Tag.
@@ -31,11 +32,11 @@ func (g tagger) wasm() []byte {
 		Type: "Helper", Provides: []string{"Help"},
 	}}}
 	const (
-		i32, void                                 = 0x7f, 0x40
-		loop, branch, ifTrue, end, leave, call    = 0x03, 0x0c, 0x04, 0x0b, 0x0f, 0x10
-		getLocal, teeLocal, isZero, atLeast       = 0x20, 0x22, 0x45, 0x4e
-		reply, get, transfer, setAttribute, value = 0, 1, 2, 3, 4
-		file, length, buffer                      = 2, 3, 4096
+		i32, void                                     = 0x7f, 0x40
+		loop, branch, ifTrue, end, leave, call        = 0x03, 0x0c, 0x04, 0x0b, 0x0f, 0x10
+		getLocal, teeLocal, isZero, atLeast, branchIf = 0x20, 0x22, 0x45, 0x4e, 0x0d
+		reply, get, transfer, setAttribute, value     = 0, 1, 2, 3, 4
+		file, length, buffer                          = 2, 3, 4096
 	)
 	size := func(n int) []byte { return binary.AppendUvarint(nil, uint64(n)) }
 	sized := func(data []byte) []byte { return append(size(len(data)), data...) }
@@ -64,6 +65,8 @@ func (g tagger) wasm() []byte {
 		constant(0), []byte{atLeast, ifTrue, void, getLocal, file}, text("password"), constant(buffer),
 		[]byte{getLocal, length, call, setAttribute, end},
 		[]byte{getLocal, file}, text("success"), []byte{call, transfer, branch, 0, end}, constant(0), []byte{end})
+	validate := slices.Concat([]byte{0, loop, void}, text("Password"), constant(0), constant(buffer), constant(buffer), []byte{call, value},
+		constant(100), []byte{atLeast, branchIf, 0, end}, constant(0), []byte{end})
 	first := imported("weir_v1", "reply", 0)
 	if g.replyFrom != "" {
 		first = imported(g.replyFrom, "nope", 0)
@@ -72,10 +75,11 @@ func (g tagger) wasm() []byte {
 		section(1, signature(2, 0), signature(1, 1), signature(3, 0), signature(5, 0), signature(5, 1), signature(0, 0), signature(2, 1)),
 		section(2, first, imported("weir_v1", "get", 1), imported("weir_v1", "transfer", 2),
 			imported("weir_v1", "set_attribute", 3), imported("weir_v1", "property", 4)),
-		section(3, []byte{5}, []byte{6}),
+		section(3, []byte{5}, []byte{6}, []byte{6}),
 		section(5, []byte{0, 1}),
-		section(7, append(name("memory"), 2, 0), append(name("weir_describe"), 0, 5), append(name("weir_trigger"), 0, 6)),
-		section(10, sized(describe), sized(trigger)),
+		section(7, append(name("memory"), 2, 0), append(name("weir_describe"), 0, 5), append(name("weir_trigger"), 0, 6),
+			append(name("weir_validate"), 0, 7)),
+		section(10, sized(describe), sized(trigger), sized(validate)),
 		section(11, slices.Concat([]byte{0}, constant(0), []byte{end}, sized(data))),
 		[]byte{0}, sized(append(name("padding"), make([]byte, g.padding)...)))
 }

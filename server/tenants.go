@@ -85,7 +85,9 @@ func (r *request) noteJSON(value any) {
 // deleteTenant leaves the last usage in the operator's audit log, for a final bill.
 func deleteTenant(r *request) error {
 	last, err := r.tenant.Delete(r.context(), r.flag(force))
-	r.noteJSON(last)
+	if r.noteJSON(last); err == nil {
+		r.server.uploads.Delete(r.tenant.Name())
+	}
 	return r.done(err)
 }
 
@@ -105,7 +107,7 @@ func suspendTenant(r *request) error {
 }
 
 func resumeTenant(r *request) error {
-	err := r.tenant.Resume()
+	err := r.tenant.Resume(r.context())
 	return r.result(r.tenant.Info(), err)
 }
 

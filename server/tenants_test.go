@@ -2,6 +2,7 @@ package server
 
 import (
 	"archive/zip"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -221,7 +222,8 @@ func TestUsageAddsUpAndNeverFalls(t *testing.T) {
 	r.restart()
 	second := usage()
 	assert.GreaterOrEqual(t, second.CPUSeconds, first.CPUSeconds)
-	second.CPUSeconds = first.CPUSeconds
+	assert.GreaterOrEqual(t, second.MemoryByteSeconds, first.MemoryByteSeconds)
+	second.CPUSeconds, second.MemoryByteSeconds = first.CPUSeconds, first.MemoryByteSeconds
 	assert.Equal(t, first, second)
 
 	device.send(pipe, "1")
@@ -230,4 +232,44 @@ func TestUsageAddsUpAndNeverFalls(t *testing.T) {
 	device.send(pipe, "1")
 	clock.Advance(time.Minute)
 	r.await("the periodic save", func() bool { return strings.Contains(r.documents(), `"bytesIn":10`) })
+}
+
+func TestSlowChecksHoldUpOnlyTheirOwnTenant(t *testing.T) {
+	password := "short"
+	r := newRig(t, func(r *rig) {
+		r.settings.SandboxLimits.CallTime = 200 * time.Millisecond
+		r.space.LookupEnv = func(string) (string, bool) { return password, true }
+	})
+	// Checking all of these slowly would take longer than the test's patience.
+	source := "parameters: {p: {env: P, sensitive: true}}\ninputPorts: [{name: in}]\nprocessors:\n"
+	connections := "connections:\n"
+	for i := range 1000 {
+		source += fmt.Sprintf("  - {name: t%d, type: Tag, module: m, properties: {Password: '#{p}'}, autoTerminate: [success]}\n", i)
+		connections += fmt.Sprintf("  - {from: in, to: t%d}\n", i)
+	}
+	r.do("PUT", acme, `{"grants": {"env": ["P"]}}`).want(201)
+	admin := r.mint("acme", `{"role": "admin"}`)
+	admin.do("PUT", acme+"/modules/m", tagger{}.wasm()).want(201)
+	admin.do("PUT", acme+"/flows/slow", source+connections).want(201)
+	r.run(pipe, pipeFlow)
+
+	password = strings.Repeat("x", 100)
+	r.restart()
+	require.Contains(t, r.logs.String(), "slow to load")
+	r.process(pipe)
+	r.do("POST", acme+"/suspend", nil).want(200)
+	r.get(acme + "/flows/slow/status")
+
+	password = "short"
+	r.do("POST", acme+"/resume", nil).want(200)
+	assert.Equal(t, engine.StateStopped, r.node(acme+"/flows/slow", "t0").State)
+	password = strings.Repeat("x", 100)
+	used := func() float64 { return decode[workspace.TenantInfo](r.get(acme)).Usage.CPUSeconds }
+	before := used()
+	edit := r.dial().write(admin.head("PUT", acme+"/flows/slow", fmt.Sprint("Content-Length: ", len(source+connections))) + source + connections)
+	r.await("the checks to begin", func() bool { return used() > before+0.1 })
+	r.do("DELETE", acme+"/tokens/"+decode[workspace.TokenInfo](admin.get("/api/v1/whoami")).ID, nil).want(204)
+	r.do("POST", acme+"/suspend", nil).want(200)
+	edit.answer().want(422, "not checked")
+	r.do("DELETE", acme, nil).want(204)
 }

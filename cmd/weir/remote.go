@@ -84,6 +84,9 @@ func (r *remote) calling(token func(host string) (string, error), run func(call)
 			return err
 		}
 		err = run(call{command.Context(), api, args, command.OutOrStdout(), r.json, command.Flags().Changed("tenant")})
+		if refusal, ok := errors.AsType[*client.Error](err); ok {
+			refusal.Detail = strings.Replace(refusal.Detail, "with ?force=true", "with --force", 1)
+		}
 		if failure, ok := errors.AsType[*url.Error](err); ok {
 			return fmt.Errorf("no answer from the server at %s: %w", r.server, failure.Err)
 		}

@@ -20,14 +20,14 @@ type compiler struct {
 	catalog *engine.Catalog
 	// used collects the module references that the sources make.
 	used map[string]bool
-	// abandon is set for a user's edit, and says why to give it up.
-	abandon func() error
+	// shortcut says when not to run components' own checks.
+	shortcut func() (flow.Problems, bool)
 }
 
 // newCompiler must be closed. upload, if not nil, is one of the available
 // modules that is not stored yet.
 func (t *Tenant) newCompiler(ctx context.Context, flowName string, available modules, upload *sandbox.Module) *compiler {
-	c := &compiler{tenant: t, flow: flowName, used: map[string]bool{}}
+	c := &compiler{tenant: t, flow: flowName, used: map[string]bool{}, shortcut: t.skipWhileStill}
 	c.catalog = t.engine.NewCatalog(func(reference string) (*sandbox.Module, error) {
 		c.used[reference] = true
 		name, version, err := available.find(reference)
@@ -51,11 +51,7 @@ func (t *Tenant) newCompiler(ctx context.Context, flowName string, available mod
 func (c *compiler) close() { c.catalog.Close() }
 
 func (c *compiler) check(source []byte) (*flow.Plan, flow.Problems) {
-	var catalog flow.Catalog = c.catalog
-	if c.abandon != nil {
-		catalog = abandonable{c.catalog, c.abandon}
-	}
-	return flow.Check(source, flow.Options{Catalog: catalog, Resolve: c.resolve})
+	return flow.Check(source, flow.Options{Catalog: shortcut{c.catalog, c.shortcut}, Resolve: c.resolve})
 }
 
 func (c *compiler) modules() []string { return slices.Sorted(maps.Keys(c.used)) }
@@ -70,7 +66,9 @@ func (c *compiler) deploy(plan *flow.Plan, options engine.DeployOptions) error {
 
 func (t *Tenant) redeployAll(ctx context.Context) {
 	for _, stored := range valuesByKey(t.flows) {
-		t.redeploy(ctx, stored)
+		if !t.workspace.runtime.closing.Load() {
+			t.redeploy(ctx, stored)
+		}
 	}
 }
 
@@ -78,6 +76,9 @@ func (t *Tenant) redeployAll(ctx context.Context) {
 // change to what the flow depends on. What is wrong becomes the flow's problems.
 func (t *Tenant) redeploy(ctx context.Context, stored *storedFlow) {
 	problems, err := t.deployStored(ctx, stored)
+	if t.workspace.runtime.closing.Load() {
+		return
+	}
 	if err != nil {
 		problems = append(problems, flow.Problem{Message: "the flow could not be loaded, and keeps its queued data: " + err.Error()})
 		// The old deployment may hold a value that the tenant has just lost the right to.
@@ -108,6 +109,9 @@ func (t *Tenant) deployStored(ctx context.Context, stored *storedFlow) (flow.Pro
 	if plan == nil {
 		return problems, errors.New("save it again without its problems")
 	}
+	if t.workspace.runtime.closing.Load() { // so the plan may be unchecked
+		return nil, engine.ErrClosed
+	}
 	return problems, compiler.deploy(plan, engine.DeployOptions{Force: stored.Forced})
 }
 
@@ -116,7 +120,7 @@ func (t *Tenant) deployStored(ctx context.Context, stored *storedFlow) (flow.Pro
 func (t *Tenant) tryModule(ctx context.Context, stored *storedFlow, next modules, upload *sandbox.Module, documents changes) error {
 	compiler := t.newCompiler(ctx, stored.name, next, upload)
 	defer compiler.close()
-	compiler.abandon = t.abandonment(ctx)
+	compiler.shortcut = t.abandonEdit(ctx)
 	source, err := t.read(revisionDocument(stored.name, stored.current().Revision))
 	if err != nil {
 		return err

@@ -106,10 +106,9 @@ func (t *Tenant) load(ctx context.Context, documents []string) error {
 	if err := t.configure(t.record); err != nil {
 		return err
 	}
-	t.account.cpu = t.engine.Usage().CPU
 	t.pauseIfSuspended()
 	t.countDocuments()
-	t.redeployAll(ctx)
+	t.resumeAtStart(ctx)
 	return nil
 }
 

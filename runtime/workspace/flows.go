@@ -36,7 +36,7 @@ type Edit struct {
 	Author string
 	Expect Expectation
 
-	abandon func() error
+	abandon func() (flow.Problems, bool)
 }
 
 // Expectation is what an editor believes of the flow. The zero value always holds.
@@ -100,7 +100,7 @@ func (t *Tenant) PutFlow(ctx context.Context, name string, source []byte, edit E
 	if limit := t.workspace.options.FlowBytes; int64(len(source)) > limit {
 		return info, false, refuse(engine.ErrTooLarge, "the flow is larger than the limit of %s", units.FormatSize(limit))
 	}
-	edit.abandon = t.abandonment(ctx)
+	edit.abandon = t.abandonEdit(ctx)
 	err = t.change(func() error {
 		created = t.flows[name] == nil
 		info, err = t.putFlow(ctx, name, source, edit)
@@ -121,7 +121,7 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 
 	compiler := t.newCompiler(ctx, name, t.modules, nil)
 	defer compiler.close()
-	compiler.abandon = edit.abandon
+	compiler.shortcut = edit.abandon
 	source, plan, warnings, err := compiler.admit(submitted, secrets)
 	if err != nil {
 		return FlowInfo{}, err
@@ -253,6 +253,12 @@ func (t *Tenant) Flow(name string) (*engine.Flow, error) {
 	stored, err := t.storedFlow(name)
 	if err != nil {
 		return nil, err
+	}
+	if !t.awaitLoad(flowPatience) && t.engine.Flow(name) == nil {
+		return nil, refuse(engine.ErrClosed, "flow %q is still being loaded", name)
+	}
+	if deployed := t.engine.Flow(name); deployed != nil {
+		return deployed, nil
 	}
 	return nil, &Error{kind: engine.ErrConflict, Problems: stored.problems, Message: fmt.Sprintf("flow %q is not loaded", name)}
 }

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -82,32 +81,6 @@ func (t *Tenant) checkParts(next *storedFlow) error {
 		return err
 	}
 	return checkCount("connections", quotas.Connections, before.Connections, others.Connections+next.Connections)
-}
-
-// abandonable stops running components' own checks, each of which may take
-// seconds, once the edit that wants them is to be given up.
-type abandonable struct {
-	*engine.Catalog
-	reason func() error
-}
-
-func (a abandonable) Check(component *flow.Component) flow.Problems {
-	if err := a.reason(); err != nil {
-		return flow.Problems{{Message: fmt.Sprintf("it was not checked: %v", err)}}
-	}
-	return a.Catalog.Check(component)
-}
-
-// abandonment says why an edit that begins now should later be given up. The
-// operator can still edit a tenant that is already suspended.
-func (t *Tenant) abandonment(ctx context.Context) func() error {
-	before := t.suspension.Load()
-	return func() error {
-		if t.suspension.Load() != before && t.CheckActive() != nil {
-			return ErrSuspended
-		}
-		return ctx.Err()
-	}
 }
 
 // gate holds a tenant's tokens to its quotas on requests.

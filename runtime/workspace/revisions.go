@@ -122,7 +122,7 @@ func (t *Tenant) Diff(name string, from, to int) ([]byte, error) {
 
 // RollBack saves an earlier revision, with the secrets it had, as a new one.
 func (t *Tenant) RollBack(ctx context.Context, name string, number int, edit Edit) (info FlowInfo, err error) {
-	edit.abandon = t.abandonment(ctx)
+	edit.abandon = t.abandonEdit(ctx)
 	err = t.change(func() error {
 		_, source, err := t.revision(name, number)
 		if err == nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jonboulle/clockwork"
 
@@ -60,6 +61,7 @@ type Runtime struct {
 	// Settings has absolute directories and its defaults filled in.
 	Settings Settings
 
+	closing        atomic.Bool
 	closeWorkspace func() error
 }
 
@@ -154,6 +156,7 @@ func (r *Runtime) Components() []hostabi.Descriptor {
 // Close stops the flows gracefully, then closes the sandbox and the store.
 // Flows that were running resume when the directory is next opened.
 func (r *Runtime) Close() (err error) {
+	r.closing.Store(true)
 	if r.Engine != nil {
 		r.Engine.Close()
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"time"
 
 	"github.com/weirflow/weir/runtime/engine"
@@ -39,18 +40,31 @@ func (t *Tenant) pauseIfSuspended() {
 	}
 }
 
-// Resume ends a suspension. The flows that were running run again.
-func (t *Tenant) Resume() error {
-	return t.changeAccess(func() error {
-		if err := t.save(changes{suspensionDocument: nil}); err != nil {
+// Resume ends a suspension. The flows that were running run again, once the
+// checks that the suspension skipped have been made.
+func (t *Tenant) Resume(ctx context.Context) error {
+	return t.change(func() error {
+		if t.suspension.Load() == nil {
+			return nil
+		}
+		err := t.changeAccess(func() error {
+			err := t.save(changes{suspensionDocument: nil})
+			if err == nil {
+				t.suspension.Store(nil)
+			}
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		if t.resumeFlows != nil {
-			t.resumeFlows()
-		}
-		t.resumeFlows = nil
-		t.suspension.Store(nil)
-		return nil
+		t.redeployAll(ctx)
+		return t.changeAccess(func() error {
+			if t.suspension.Load() == nil { // else it was suspended anew
+				t.resumeFlows()
+				t.resumeFlows = nil
+			}
+			return nil
+		})
 	})
 }
 

@@ -148,6 +148,8 @@ type Tenant struct {
 	gate      gate
 	meter     Meter
 	account   account
+	// loading is closed once the flows that were stored at start are deployed.
+	loading chan struct{}
 
 	// edit is held throughout a change, which may take as long as a compilation.
 	edit sync.Mutex

@@ -6,14 +6,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/weirflow/weir/runtime/engine"
 )
 
-// Disk use is sampled, and a crash forgets what was counted since the
-// last save. Neither can make a bill larger than a report has shown.
-const (
-	usageSampleInterval = 10 * time.Second
-	usageSaveInterval   = time.Minute
-)
+// usageInterval is how often disk use is sampled and the counters are saved. A
+// crash forgets what was counted since.
+const usageInterval = time.Minute
 
 // UsageReport is what a tenant has used from its creation until a moment. Its
 // counters never fall, so the use in a period is the difference of two reports.
@@ -47,10 +46,10 @@ type Meter struct {
 // account adds up a tenant's usage. The workspace's accounting lock guards it.
 type account struct {
 	total, saved Counters
-	sampled      time.Time
-	cpu          time.Duration
-	memory       float64
-	closed       bool
+	// last is what the engine said when it was sampled.
+	last    engine.Usage
+	sampled time.Time
+	closed  bool
 }
 
 // Meter is where the server counts the tenant's traffic.
@@ -59,15 +58,15 @@ func (t *Tenant) Meter() *Meter { return &t.meter }
 func (t *Tenant) sampleUsage() UsageReport {
 	a, now, usage := &t.account, t.workspace.runtime.Settings.Clock.Now(), t.engine.Usage()
 	seconds := max(now.Sub(a.sampled), 0).Seconds()
-	a.total.CPUSeconds += max(usage.CPU-a.cpu, 0).Seconds()
-	a.total.MemoryByteSeconds += max(usage.MemoryByteSeconds-a.memory, 0)
+	a.total.CPUSeconds += max(usage.CPU-a.last.CPU, 0).Seconds()
+	a.total.MemoryByteSeconds += max(usage.MemoryByteSeconds-a.last.MemoryByteSeconds, 0)
 	a.total.DiskByteSeconds += float64(max(usage.DiskBytes, 0)) * seconds
 	a.total.Requests += t.meter.Requests.Swap(0)
 	a.total.FlowFilesIn += t.meter.FlowFilesIn.Swap(0)
 	a.total.BytesIn += t.meter.BytesIn.Swap(0)
 	a.total.FlowFilesOut += t.meter.FlowFilesOut.Swap(0)
 	a.total.BytesOut += t.meter.BytesOut.Swap(0)
-	a.sampled, a.cpu, a.memory = now, usage.CPU, usage.MemoryByteSeconds
+	a.sampled, a.last = now, usage
 	return UsageReport{Tenant: t.name, Since: t.settings().Created, Until: t.workspace.now(), Counters: a.total}
 }
 
@@ -115,19 +114,15 @@ func (t *Tenant) closeAccount() UsageReport {
 	return t.sampleUsage()
 }
 
-// keepAccounts samples and saves usage until stop, which saves it once more.
+// keepAccounts saves usage until stop, which saves it once more.
 func (w *Workspace) keepAccounts() (stop func() error) {
-	clock := w.runtime.Settings.Clock
-	sample, save := clock.NewTicker(usageSampleInterval), clock.NewTicker(usageSaveInterval)
+	save := w.runtime.Settings.Clock.NewTicker(usageInterval)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		defer sample.Stop()
 		defer save.Stop()
 		for {
 			select {
-			case <-sample.Chan():
-				w.sampleUsage()
 			case <-save.Chan():
 				if _, err := w.Usage(w.Tenants()...); err != nil {
 					w.runtime.Settings.Logger.Error("Cannot save the tenants' usage", "error", err)
@@ -142,14 +137,5 @@ func (w *Workspace) keepAccounts() (stop func() error) {
 		running.Wait()
 		_, err := w.Usage(w.Tenants()...)
 		return err
-	}
-}
-
-func (w *Workspace) sampleUsage() {
-	tenants := w.Tenants()
-	w.accounting.Lock()
-	defer w.accounting.Unlock()
-	for _, t := range tenants {
-		t.sampleUsage()
 	}
 }

@@ -43,6 +43,8 @@ type Workspace struct {
 	adminToken AdminToken
 	audit      *AuditLog
 
+	loaders sync.WaitGroup
+
 	creating sync.Mutex
 	// accounting guards every tenant's account.
 	accounting sync.Mutex
@@ -53,7 +55,8 @@ type Workspace struct {
 }
 
 // Open loads every tenant and resumes the flows that were running. A flow that
-// cannot load is logged, keeps its queues and reports its problems.
+// cannot load is logged, keeps its queues and reports its problems. A tenant
+// whose flows are slow to load may still be at it when Open returns.
 func Open(ctx context.Context, runtime *Runtime, options Options) (*Workspace, error) {
 	if runtime.Store == nil {
 		return nil, errors.New("a workspace needs a data directory")
@@ -76,6 +79,11 @@ func Open(ctx context.Context, runtime *Runtime, options Options) (*Workspace, e
 	if err := w.openAdminToken(); err != nil {
 		return nil, err
 	}
+	stopAccounts := w.keepAccounts()
+	runtime.closeWorkspace = func() error {
+		w.loaders.Wait()
+		return stopAccounts()
+	}
 	if err := w.loadTenants(ctx); err != nil {
 		return nil, err
 	}
@@ -84,7 +92,6 @@ func Open(ctx context.Context, runtime *Runtime, options Options) (*Workspace, e
 			return nil, err
 		}
 	}
-	runtime.closeWorkspace = w.keepAccounts()
 	return w, nil
 }
 
@@ -106,7 +113,9 @@ func (w *Workspace) loadTenants(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		w.mu.Lock()
 		w.tenants[name] = tenant
+		w.mu.Unlock()
 	}
 	return ctx.Err()
 }
