@@ -16,6 +16,8 @@ func documentPrefix(name string) key { return append(newKey(spaceDocument).text(
 // Save stores documents, all or none, and returns once they are on disk. A nil
 // value deletes one. Names must not contain a zero byte.
 func (s *Store) Save(changes map[string][]byte) error {
+	// A document may rest on earlier commits, as a flow without a queue does on its draining.
+	s.Sync()
 	batch := s.db.NewBatch()
 	defer batch.Close()
 	s.documentsMu.Lock()

@@ -43,6 +43,14 @@ func TestDocumentsAreDurableAtAnySize(t *testing.T) {
 	require.ErrorIs(t, err, ErrNotFound)
 }
 
+func TestADocumentNeverOvertakesEarlierCommits(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.put("before", []byte("a"))
+	require.NoError(t, f.Save(map[string][]byte{"after": {1}}))
+	f.powerCut(nil)
+	require.EqualValues(t, 1, f.queue("before").Stats().Total())
+}
+
 func TestUUIDsLeadBackToIDsThatAreNeverReused(t *testing.T) {
 	f := newFixture(t, Options{})
 	id := f.txn().NewID()
