@@ -146,7 +146,7 @@ func (f *Flow) fill(lease *Lease, w *wiring, options LeaseOptions) error {
 				}
 				return nil
 			}
-			file := leasedFile{claim, r.Content, r.ID, source}
+			file := leasedFile{claim, r.Content.References(), r.ID, source}
 			if total += size + int64(r.Attributes.Size()); total <= verifiedBytes {
 				if err := reader.Verify(&r.Content); errors.Is(err, store.ErrDamaged) {
 					lease.port.quarantineDamaged(file, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sort"
 )
 
@@ -39,6 +40,15 @@ func (c *Content) Size() int64 { return c.size }
 
 // Footprint is the memory that the value itself keeps alive.
 func (c *Content) Footprint() int { return len(c.data) }
+
+// References returns as much of the content as Txn.Remove and Store.Pin need,
+// in a form that does not keep the record's page in memory.
+func (c *Content) References() Content {
+	if !c.inBlobs {
+		return Content{}
+	}
+	return Content{data: slices.Clone(c.data), size: c.size, inBlobs: true}
+}
 
 func (c *Content) encode(dst []byte) []byte {
 	if c.inBlobs {
