@@ -80,6 +80,7 @@ func TestFilesThatDoNotFitTogetherAreTakenInTurn(t *testing.T) {
 	rig.Deploy(getting(""))
 	rig.Start()
 	rig.Await("a warning", func() bool { return strings.Contains(rig.Logs(), "it is waiting: storage is full") })
+	require.FileExists(t, rig.Path("in/c"), "it would fit, but leave no room to rewrite b")
 	require.Equal(t, names, values(rig.Receive("success", len(names)), "filename"))
 	require.Contains(t, rig.Logs(), "5 MiB is more than the disk quota of 4 MiB")
 	require.FileExists(t, rig.Path("in/huge"))

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/store"
@@ -119,12 +120,26 @@ func (s *session) Writer(handle hostabi.Handle) io.Writer {
 // ExpectContent implements [host.Call].
 func (s *session) ExpectContent(bytes int64) error {
 	s.needTrigger()
-	err := s.task.flow.tenant.disk.AdmitContent(bytes)
+	f := s.task.flow
+	err := f.tenant.disk.AdmitContent(bytes, 0)
 	if errors.Is(err, store.ErrOversized) {
 		return err
 	}
+	if err == nil && s.task.source {
+		// Unless a copy still fits, no later step could rewrite what is queued.
+		if tight := f.tenant.disk.AdmitContent(bytes, bytes); tight != nil && f.hasBacklog() {
+			err = tight
+		}
+	}
 	must(err)
 	return nil
+}
+
+// hasBacklog reports whether FlowFiles are queued that can leave without more input.
+func (f *Flow) hasBacklog() bool {
+	return slices.ContainsFunc(f.graph.Load().connections, func(c *connection) bool {
+		return queued([]*connection{c}) > c.held.count.Load()
+	})
 }
 
 // Retract implements [host.Call].

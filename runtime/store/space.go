@@ -116,8 +116,8 @@ func (t *Tenant) AdmitGrowth(slight bool) error {
 }
 
 // AdmitContent fails with ErrFull if there is no room for content of a size
-// now, and with ErrOversized if there never will be.
-func (t *Tenant) AdmitContent(bytes int64) error {
+// and some to spare, and with ErrOversized if the content alone is too large.
+func (t *Tenant) AdmitContent(bytes, spare int64) error {
 	oversized := func(what string, limit int64) error {
 		return fmt.Errorf("%w: %s is more than the disk %s of %s", ErrOversized, units.FormatSize(bytes), what, units.FormatSize(limit))
 	}
@@ -127,7 +127,7 @@ func (t *Tenant) AdmitContent(bytes int64) error {
 	if budget := t.store.space.budget; budget > 0 && bytes > budget {
 		return oversized("budget", budget)
 	}
-	return t.check(bytes, fullShare)
+	return t.check(bytes+spare, fullShare)
 }
 
 func (t *Tenant) reserve(bytes int64) error {
