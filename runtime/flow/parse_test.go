@@ -181,7 +181,7 @@ func TestTheDensestFilesTakeBoundedMemory(t *testing.T) {
 			source := []byte(dense.open + strings.Repeat(dense.entry, entries) + dense.end)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			flow.Parse(source)
+			_, _ = flow.Parse(source)
 			runtime.ReadMemStats(&after)
 			allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
 			assert.Less(t, allocated, mostMebibytes, "%d of %q", entries, dense.entry)
