@@ -130,7 +130,7 @@ func (l *AuditLog) write(number int64, entry AuditEntry, documents map[string][]
 	return l.store.Save(documents)
 }
 
-// Newest, as the start of a listing, asks for the end of the log.
+// Newest asks Entries for the end of the log.
 const Newest = -1
 
 // Entries lists up to most of those that follow a number, oldest first.

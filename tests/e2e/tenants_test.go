@@ -107,7 +107,7 @@ func TestSigningInOverTLS(t *testing.T) {
 	assert.Regexp(t, `editor +kim@example.com`, sh.weir("token", "whoami"))
 
 	operator.weir("tenant", "set", "default", "--grant", "files="+sh.path("tls"))
-	sh.write("key.yaml", through(passOn)+fmt.Sprintf("parameters: {key: {file: %q}}", sh.path("tls/key.pem")))
+	sh.write("key.yaml", through(passOn+", properties: {key: '#{key}'}")+fmt.Sprintf("parameters: {key: {file: %q}}", sh.path("tls/key.pem")))
 	assert.Contains(t, sh.fails("flow", "deploy", "key.yaml"), "the server's own storage")
 
 	sh.weir("logout")
