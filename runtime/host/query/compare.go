@@ -59,8 +59,8 @@ func align(a, b record.Value) (_, _ record.Value, ok bool) {
 	case a.Kind() == b.Kind(), a.Kind().IsTemporal() && b.Kind().IsTemporal():
 		return a, b, true
 	case a.Kind().IsNumber() || b.Kind().IsNumber():
-		x, first := number.Of(a)
-		y, second := number.Of(b)
+		x, first := comparedNumber(a)
+		y, second := comparedNumber(b)
 		return x, y, first && second
 	case a.Kind() == record.KindString:
 		b, a, ok = align(b, a)
@@ -75,6 +75,17 @@ func align(a, b record.Value) (_, _ record.Value, ok bool) {
 		return a, b, err == nil && !b.IsNull()
 	}
 	return a, b, false
+}
+
+// comparedNumber takes true for 1 and false for 0.
+func comparedNumber(v record.Value) (record.Value, bool) {
+	switch {
+	case v.Kind() != record.KindBool:
+		return number.Of(v)
+	case v.Bool():
+		return record.Int(1), true
+	}
+	return record.Int(0), true
 }
 
 func compareAligned(a, b record.Value) int {

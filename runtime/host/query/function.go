@@ -59,7 +59,10 @@ func (e *engine) register() error {
 	const anyCount, flags = -1, sqlite3.DETERMINISTIC | sqlite3.INNOCUOUS
 	errs := []error{
 		e.connection.CreateWindowFunction(dialect.Prefix+"sum", 1, flags, func() sqlite3.AggregateFunction {
-			return &sum{engine: e, total: record.Int(0)}
+			return &sum{engine: e, name: "SUM", total: record.Int(0)}
+		}),
+		e.connection.CreateWindowFunction(dialect.Prefix+"avg", 1, flags, func() sqlite3.AggregateFunction {
+			return &average{sum{engine: e, name: "AVG", total: record.Int(0)}}
 		}),
 		e.connection.CreateFunction(dialect.Prefix+"order", 1, flags, e.orderKey),
 		e.connection.CreateFunction(dialect.Prefix+"ranked", 1, flags, e.ranked),
@@ -195,6 +198,17 @@ func wholeArgument(arguments []record.Value, index int, otherwise int64) (int64,
 	return number.Whole(arguments[index])
 }
 
+// rounding keeps a fraction one, so that ROUND(x * 100) / 100 does not divide integers.
+func rounding(compute func(record.Value) (record.Value, error)) body {
+	return ofNumber(func(n record.Value) (record.Value, error) {
+		rounded, err := compute(n)
+		if !number.IsWhole(n) {
+			rounded = number.AsFraction(rounded)
+		}
+		return rounded, err
+	})
+}
+
 func round(cut bool) body {
 	return func(e *engine, arguments []record.Value) (record.Value, error) {
 		places, err := wholeArgument(arguments, 1, 0)
@@ -202,7 +216,7 @@ func round(cut bool) body {
 			return record.Null(), err
 		}
 		e.spend(stepWork)
-		return ofNumber(func(n record.Value) (record.Value, error) {
+		return rounding(func(n record.Value) (record.Value, error) {
 			if n.Kind() == record.KindInt && places >= 0 {
 				return n, nil
 			}
@@ -212,7 +226,7 @@ func round(cut bool) body {
 }
 
 func towards(direction int) body {
-	return ofNumber(func(n record.Value) (record.Value, error) {
+	return rounding(func(n record.Value) (record.Value, error) {
 		whole, err := number.Round(n, 0, true)
 		if err != nil || number.Compare(n, whole) != direction {
 			return whole, err
@@ -223,21 +237,19 @@ func towards(direction int) body {
 
 // castDecimal takes the value, and perhaps a precision and a scale.
 func castDecimal(e *engine, arguments []record.Value) (record.Value, error) {
-	return ofNumber(func(n record.Value) (_ record.Value, err error) {
+	return ofNumber(func(n record.Value) (record.Value, error) {
 		if len(arguments) > 1 {
 			scale, _ := wholeArgument(arguments, 2, 0)
 			return number.Round(n, scale, false)
 		}
-		if n.Kind() == record.KindInt { // so that dividing keeps the fraction
-			n, _ = record.Number(n.Text() + ".0")
-		}
-		return n, nil
+		return number.AsFraction(n), nil
 	})(e, arguments)
 }
 
 // sum replaces the engine's, which would round long numbers and fail on large totals.
 type sum struct {
 	engine *engine
+	name   string
 	total  record.Value
 	count  int64
 }
@@ -254,7 +266,7 @@ func (s *sum) add(result sqlite3.Context, given sqlite3.Value, operator number.O
 		s.total, err = operator.ApplyDecimal(s.total, n)
 	}
 	if err != nil {
-		result.ResultError(s.engine.fail(fmt.Errorf("SUM: %w", err)))
+		result.ResultError(s.engine.fail(fmt.Errorf("%s: %w", s.name, err)))
 	}
 }
 
@@ -263,4 +275,18 @@ func (s *sum) Value(result sqlite3.Context) {
 	if s.count > 0 && s.engine.job != nil {
 		s.engine.give(result, s.total)
 	}
+}
+
+type average struct{ sum }
+
+func (a *average) Value(result sqlite3.Context) {
+	if a.count == 0 || a.engine.job == nil {
+		return
+	}
+	mean, err := number.Operator('/').ApplyDecimal(number.AsFraction(a.total), record.Int(a.count))
+	if err != nil {
+		result.ResultError(a.engine.fail(fmt.Errorf("%s: %w", a.name, err)))
+		return
+	}
+	a.engine.give(result, mean)
 }

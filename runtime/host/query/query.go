@@ -101,6 +101,8 @@ type job struct {
 	now     time.Time
 	// described is a reader that is kept for its schema.
 	described record.Reader
+	// types has the schemas of the columns that a division has asked about.
+	types map[*column]*record.Schema
 	// read is how many records the longest scan gave.
 	read int64
 }

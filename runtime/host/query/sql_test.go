@@ -37,7 +37,7 @@ func TestConditions(t *testing.T) {
 		"city = 'Oslo' OR name = 'Ada'": "12", "city = 'Oslo' OR city = 'Lyon'": "123", "'Lyon' = city AND name IN ('bo', '')": "3",
 		"city IN ('Oslo', 'Rome', 'Lyon', 'Oslo')": "123", "city NOT IN ('Oslo', 'Rome')": "13", "id IN ('a', 'b')": "",
 		"city = 'Lyon' AND city = 'Oslo'": "", "name IN ('bo', 1, city)": "3", "(city = 'Oslo') IS NOT TRUE": "13",
-		"paid": "13", "NOT paid": "2", "paid = true AND price > 5": "1", "paid = 'false' OR id >= 3": "23",
+		"paid = 1": "13", "paid": "13", "NOT paid": "2", "paid = true AND price > 5": "1", "paid = 'false' OR id >= 3": "23",
 		"qty IS NULL": "3", "ship IS NOT NULL": "12", "qty <> 3": "2", "qty IS DISTINCT FROM 3": "23",
 		"price = 0.1": "2", "price * qty = 59.97": "1", "price BETWEEN 1 AND 5": "3", "id % 2 = 1": "13",
 		"id IN (1, '3')": "13", "qty NOT IN (2)": "1", "id NOT IN (1, NULL)": "", "name IN ('bo', 'Émile')": "23",
@@ -63,7 +63,7 @@ func TestValues(t *testing.T) {
 	results := map[string]string{}
 	for expression, want := range map[string]string{
 		"price * qty": "59.97", "0.1 + 0.2": "0.3", "7 / 2": "3", "7 / 2.0": "3.5", "-qty": "-3", "qty + NULL": "null",
-		"9223372036854775807 + 1": "9223372036854775808", "ROUND(price, 1)": "20.0", "FLOOR(-price)": "-20", "CEIL(price)": "20",
+		"9223372036854775807 + 1": "9223372036854775808", "ROUND(price, 1)": "20.0", "FLOOR(-price)": "-20.0", "CEIL(price)": "20.0",
 		"ABS(-2)": "2", "POWER(2, 3)": "8.0", "GREATEST(1, price)": "19.99", "NULLIF(id, 1)": "null", "COALESCE(NULL, paid)": "true",
 		"id = 1": "true", "CASE WHEN paid THEN 'y' ELSE 'n' END": `"y"`, "CASE id WHEN 2, 1 THEN false END": "false",
 		"name || '-' || id": `"Ada-1"`, "UPPER('émile')": `"ÉMILE"`, "INITCAP('de la')": `"De La"`, "CHAR_LENGTH('太郎')": "2",
@@ -104,6 +104,29 @@ func TestShapes(t *testing.T) {
 		"SELECT 1" + strings.Repeat(" + (SELECT id FROM FLOWFILE)", 20) + " AS n":                                          `{"n":21}`,
 		"SELECT COUNT(*) n FROM (SELECT id FROM FLOWFILE" + strings.Repeat(" UNION ALL SELECT id FROM FLOWFILE", 19) + ")": `{"n":60}`,
 	})
+}
+
+func TestFractionsSurviveDivision(t *testing.T) {
+	newRig(t).expect(`{"p":10,"n":7,"big":9007199254740993,"f":0.1,"in":{"l":[10]}} {"p":0.125,"n":1,"f":0.2,"in":{"l":[0.5]}}`, map[string]string{
+		"SELECT p, p / 4 AS a, n / 2 AS b FROM FLOWFILE LIMIT 1":                          `{"p":10,"a":2.5,"b":3}`,
+		`SELECT "in".l[1] / 4 AS a FROM FLOWFILE LIMIT 1`:                                 `{"a":2.5}`,
+		"SELECT s / 4 AS a FROM (SELECT SUM(p) s FROM FLOWFILE WHERE n = 7)":              `{"a":2.5}`,
+		"SELECT ROUND(p * 100) / 100 a, FLOOR(p * 100) / 100 b FROM FLOWFILE WHERE n = 1": `{"a":0.13,"b":0.12}`,
+		"SELECT CAST(n AS DECIMAL(9)) / 2 a, big * 1.0 / 2 b FROM FLOWFILE LIMIT 1":       `{"a":3.5,"b":4503599627370496.5}`,
+		"SELECT AVG(f) a, AVG(big) b, AVG(n) c FROM FLOWFILE":                             `{"a":0.15,"b":9007199254740993.0,"c":4.0}`,
+	})
+}
+
+func TestAGroupHasOnlyItsKeysAndAggregates(t *testing.T) {
+	r := newRig(t)
+	r.expect(orders, map[string]string{
+		"SELECT city, SUM(id) AS id FROM FLOWFILE GROUP BY city HAVING id > 3":            `{"city":"Lyon","id":4}`,
+		"SELECT UPPER(city) AS city FROM FLOWFILE GROUP BY city HAVING city = 'Oslo'":     `{"city":"OSLO"}`,
+		"SELECT city AS c FROM FLOWFILE GROUP BY c HAVING MAX(id) > 1 ORDER BY city DESC": `{"c":"Oslo"} {"c":"Lyon"}`,
+	})
+	for _, clause := range []string{"HAVING qty > 1", "ORDER BY qty"} {
+		assert.ErrorContains(t, r.check("SELECT city FROM FLOWFILE GROUP BY city "+clause), `"qty" must be in GROUP BY`)
+	}
 }
 
 func TestValuesSurvive(t *testing.T) {

@@ -140,6 +140,12 @@ func (c *cursor) Column(result sqlite3.Context, index int) error {
 		c.engine.giveEncoded(result, record.Nested(c.current))
 	case column.Verbatim:
 		c.engine.giveEncoded(result, column.in(c.current))
+	case c.engine.query.Divides:
+		v, err := c.engine.job.typed(column, column.in(c.current))
+		if err != nil {
+			return c.engine.fail(err)
+		}
+		c.engine.give(result, v)
 	default:
 		c.engine.give(result, column.in(c.current))
 	}

@@ -86,11 +86,26 @@ func IsLong(n record.Value) bool {
 	if len(text) <= 15 && !strings.ContainsAny(text, "eE") {
 		return false
 	}
-	return isWhole(n) || !bytes.Equal(AppendKey(nil, n), AppendKey(nil, record.Float(n.Float())))
+	return IsWhole(n) || !bytes.Equal(AppendKey(nil, n), AppendKey(nil, record.Float(n.Float())))
 }
 
-func isWhole(n record.Value) bool {
+// IsWhole reports whether a value is a number that is spelt as an integer.
+func IsWhole(n record.Value) bool {
 	return n.Kind() == record.KindInt || n.Kind() == record.KindDecimal && !strings.ContainsAny(n.Text(), ".eE")
+}
+
+// AsFraction spells a whole number as a fraction, so that dividing it keeps the remainder.
+// Any other value stays as it is.
+func AsFraction(n record.Value) record.Value {
+	if IsWhole(n) {
+		n, _ = record.Number(n.Text() + ".0")
+	}
+	return n
+}
+
+// outgrowsDouble is IsLong, for integers too.
+func outgrowsDouble(n record.Value) bool {
+	return n.Kind() == record.KindInt && (n.Int() > 1<<53 || n.Int() < -1<<53) || IsLong(n)
 }
 
 // Compare orders two numbers exactly.
@@ -162,7 +177,7 @@ func (o Operator) Apply(a, b record.Value) (record.Value, error) {
 		if math.Abs(o.onDoubles(float64(x), float64(y))) < 1<<62 {
 			return record.Int(o.Wrapping(x, y)), nil
 		}
-	case !IsLong(a) && !IsLong(b):
+	case !outgrowsDouble(a) && !outgrowsDouble(b):
 		result := o.onDoubles(a.Float(), b.Float())
 		if math.IsInf(result, 0) {
 			return record.Null(), errRange
@@ -260,7 +275,7 @@ func (o Operator) exactly(a, b record.Value) (record.Value, error) {
 		result.Mul(x, y)
 	case o == '%':
 		result.Sub(x, result.Mul(truncate(result.Quo(x, y)), y))
-	case isWhole(a) && isWhole(b):
+	case IsWhole(a) && IsWhole(b):
 		truncate(result.Quo(x, y))
 	default:
 		result.Quo(x, y)
@@ -269,6 +284,8 @@ func (o Operator) exactly(a, b record.Value) (record.Value, error) {
 	if !ends {
 		const significant, bitsPerDigit = 34, 3
 		places = significant + max(0, result.Denom().BitLen()-result.Num().BitLen())/bitsPerDigit
+	} else if !IsWhole(a) || !IsWhole(b) {
+		places = max(places, 1)
 	}
 	return spelt(result, places), nil
 }

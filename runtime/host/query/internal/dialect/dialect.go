@@ -67,6 +67,8 @@ type Query struct {
 	Outputs []Output
 	// Streams is set if each row is given while its record is the current one.
 	Streams bool
+	// Divides is set if it matters whether a whole number is an integer or a fraction.
+	Divides bool
 }
 
 // Column is a hidden column of the table.

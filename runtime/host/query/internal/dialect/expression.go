@@ -14,6 +14,8 @@ type operand struct {
 	name, field string
 	// qualified is set for a column with its table's name.
 	qualified bool
+	// decimal is set for a cast to DECIMAL, whose value may be spelt as an integer.
+	decimal bool
 	// literal is the token of a constant text.
 	literal *token
 	// unit is set for an interval, whose SQL gives the count.
@@ -205,7 +207,15 @@ func (p *parser) sum() operand {
 func (p *parser) product() operand {
 	left := p.signed()
 	for p.at("*", "/", "%") {
-		left = operand{sql: p.call(arithmetic[p.take().key], p.asValue(left).sql, p.asValue(p.signed()).sql)}
+		operator := p.take().key
+		a, b := p.asValue(left), p.asValue(p.signed())
+		if operator == "/" {
+			p.result.Divides = true
+			if a.decimal || b.decimal {
+				a.sql = p.call("cast_decimal", a.sql)
+			}
+		}
+		left = operand{sql: p.call(arithmetic[operator], a.sql, b.sql)}
 	}
 	return left
 }
@@ -285,7 +295,6 @@ func (p *parser) column() operand {
 		table, name = QuoteName(name)+p.take().key, p.name()
 	}
 	p.found.qualifies = p.found.qualifies || p.at(".")
-	p.grouping.mentioned = append(p.grouping.mentioned, name)
 	for _, each := range p.items {
 		if table != "" || each.star || !strings.EqualFold(each.name, name) {
 			continue
@@ -293,9 +302,10 @@ func (p *parser) column() operand {
 		if p.ordering {
 			return operand{sql: each.sql}
 		}
-		// In GROUP BY and HAVING a column hides an alias, and only the records tell if there is one.
+		// In GROUP BY a column hides an alias, and only the records tell if there is one.
 		p.found.usesAlias = p.found.usesAlias || each.aliased
 	}
+	p.grouping.mentioned = append(p.grouping.mentioned, name)
 	sql := table + QuoteName(name)
 	if !p.shape.needsFields() {
 		sql = p.hiddenColumn(Column{Field: name})

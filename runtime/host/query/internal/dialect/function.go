@@ -32,7 +32,7 @@ var (
 var engineFunctions = map[string]own{
 	"COUNT": {least: 1, most: 1, aggregate: true},
 	"SUM":   {least: 1, most: 1, name: Prefix + "sum", aggregate: true},
-	"AVG":   {least: 1, most: 1, before: "double", aggregate: true},
+	"AVG":   {least: 1, most: 1, name: Prefix + "avg", aggregate: true},
 	"MIN":   extreme, "MAX": extreme, "LISTAGG": joinsText, "STRING_AGG": joinsText,
 
 	"ROW_NUMBER": ranking, "RANK": ranking, "DENSE_RANK": ranking, "PERCENT_RANK": ranking, "CUME_DIST": ranking,
@@ -75,6 +75,7 @@ func (p *parser) function() operand {
 		result = p.providedFunction(at, name)
 	}
 	p.expect(")")
+	result.decimal = strings.HasPrefix(result.sql, Prefix+"cast_decimal(")
 	return result
 }
 

@@ -34,12 +34,46 @@ func (p *parser) groupingKey() string {
 		p.grouping.keys = append(p.grouping.keys, key.field)
 	}
 	p.grouping.within = append(p.grouping.within, key.columns...)
+	for _, each := range p.items {
+		if each.aliased && strings.EqualFold(each.name, key.field) {
+			p.grouping.within = append(p.grouping.within, each.columns...)
+		}
+	}
 	return key.sql
 }
 
-// checkGrouping leaves alone a subquery, whose columns may be those of the query around it.
+// having lets an alias hide any column but a key, since the other columns have no one value.
+func (p *parser) having(at token, items []item) string {
+	p.groups()
+	p.grouping.mentions()
+	keys := foldedSet(p.grouping.keys)
+	p.items = slices.DeleteFunc(slices.Clone(items), func(each item) bool { return keys[strings.ToUpper(each.name)] })
+	p.ordering = true
+	sql := p.condition()
+	p.items, p.ordering = items, false
+	p.checkMentions(at)
+	return sql
+}
+
+// checksGroups leaves alone a subquery, whose columns may be those of the query around it.
+func (p *parser) checksGroups() bool {
+	return p.grouping.active && p.inExpression == 0 && p.shape.tables != nil
+}
+
+const ungrouped = "the column %.100q must be in GROUP BY, or inside an aggregate such as MAX"
+
+// checkMentions checks the clause that was read last.
+func (p *parser) checkMentions(at token) {
+	within := foldedSet(slices.Concat(p.grouping.keys, p.grouping.within))
+	for _, name := range p.grouping.mentions() {
+		if p.checksGroups() && !within[strings.ToUpper(name)] {
+			p.failAt(at, ungrouped, name)
+		}
+	}
+}
+
 func (p *parser) checkGrouping(items []item) {
-	if !p.grouping.active || p.inExpression > 0 || p.shape.tables == nil {
+	if !p.checksGroups() {
 		return
 	}
 	keys, within := foldedSet(p.grouping.keys), foldedSet(slices.Concat(p.grouping.keys, p.grouping.within))
@@ -53,7 +87,7 @@ func (p *parser) checkGrouping(items []item) {
 		}
 		for _, name := range each.columns {
 			if !allowed[strings.ToUpper(name)] && (!each.aliased || !keys[strings.ToUpper(each.name)]) {
-				p.failAt(each.at, "the column %.100q must be in GROUP BY, or inside an aggregate such as MAX", name)
+				p.failAt(each.at, ungrouped, name)
 			}
 		}
 	}

@@ -77,7 +77,12 @@ func (p *parser) queryAndItems() (string, []item) {
 		}
 	}
 	p.items = items
-	return p.bounded(with + sql + p.orderBy() + p.limit()), items
+	p.grouping.mentions()
+	at, order := p.peek(), p.orderBy()
+	if !combined {
+		p.checkMentions(at)
+	}
+	return p.bounded(with + sql + order + p.limit()), items
 }
 
 func (p *parser) with() string {
@@ -164,9 +169,8 @@ func (p *parser) selection() (string, []item) {
 		sql += " GROUP BY " + p.list(p.groupingKey)
 		p.groups()
 	}
-	if p.accept("HAVING") {
-		sql += " HAVING " + p.condition()
-		p.groups()
+	if at := p.peek(); p.accept("HAVING") {
+		sql += " HAVING " + p.having(at, items)
 	}
 	p.checkGrouping(items)
 	if p.accept("WINDOW") {
