@@ -64,8 +64,10 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 	}
 	table = found.rows[found.start:]
 	switch {
-	case r.declared != nil && service.header != "true":
+	case r.declared != nil && service.header == "false":
 		return nil, false, nil
+	case r.declared != nil && service.header != "true":
+		return nil, false, r.checkNoHeader(s, found.rows)
 	case found.start > 0 && !s.isSurelyHeader(table):
 		line := r.input.Line(table[0].offset)
 		return nil, false, record.Malformed(r.input.Line(found.rows[0].offset),
@@ -78,6 +80,23 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 			skipLines, line-1, line)
 	}
 	return table, true, nil
+}
+
+// checkNoHeader refuses a first row that names too few fields to be taken for
+// the header, but has a field's name in that field's own place.
+func (r *reader) checkNoHeader(s sniffer, rows []sampleRow) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	_, _ = s.scanAt(rows[0].offset)
+	for i, c := range s.cells[:min(len(s.cells), len(r.declared.Fields))] {
+		if strings.EqualFold(strings.TrimSpace(c.text), r.declared.Fields[i].Name) {
+			return record.Malformed(r.input.Line(rows[0].offset),
+				"this is either a record or a header that differs from the schema; set the property %q, and for a header see %q",
+				firstLineIsHeader, ignoreHeader)
+		}
+	}
+	return nil
 }
 
 // isAboveHeader tells whether the first row looks like captions for groups of

@@ -180,6 +180,8 @@ func TestADeclaredSchema(t *testing.T) {
 	}
 	_, err := reader(t, declared(firstLine, "true")).Read("a,b\n1,2")
 	require.ErrorContains(t, err, "line 1: the header names no field of the schema")
+	_, err = reader(t, declared()).Read("Qty,Postal code\n1,2")
+	require.ErrorContains(t, err, "line 1: this is either a record or a header")
 	_, err = reader(t, declared(firstLine, "false")).Read("qty,zip\n1,2")
 	assert.ErrorContains(t, err, `line 1: field /qty: "qty" does not fit the type double`)
 }
