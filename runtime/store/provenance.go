@@ -149,7 +149,8 @@ func (t *Tenant) historyPrefix() key { return newKey(spaceProvenance).number(t.i
 // writeHistory stores a flush's events and drops those past their retention.
 func (t *Tenant) writeHistory(batch *pebble.Batch, block *eventBlock) error {
 	now := t.store.clock.Now()
-	if len(block.data) > 0 {
+	// Only a later flush could prune a block, and one too large might leave no room for that.
+	if size := int64(len(block.data)); size > 0 && size <= t.historyLimit() {
 		// Keys must rise even if the clock goes back, or pruning would skip some.
 		t.latestEvent = max(t.latestEvent, now.UnixMilli())
 		stored := t.historyPrefix().number(uint64(t.latestEvent)).number(t.store.ids.take(1))

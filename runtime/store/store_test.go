@@ -144,6 +144,19 @@ func TestProvenanceKeepsToATenthOfTheQuota(t *testing.T) {
 	require.InDelta(t, 100<<10, f.tenant.Used(), 8<<10)
 }
 
+func TestOneFlushOfEventsCannotFillTheQuota(t *testing.T) {
+	const quota = 100 << 10
+	f := newFixture(t, Options{})
+	f.tenant.SetLimits(quota, time.Hour)
+	txn := f.txn()
+	for id := range uint64(quota / 4) {
+		txn.Event(EventDrop, 2*id+1, 0, "")
+	}
+	txn.Commit()
+	f.Sync()
+	require.LessOrEqual(t, f.tenant.Used(), int64(quota/10))
+}
+
 func TestIntakeStopsBeforeWritesAndResumesAfterADrain(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.tenant.SetLimits(10<<20, time.Hour)
