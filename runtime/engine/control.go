@@ -51,20 +51,45 @@ func (f *Flow) loadWishes() error {
 
 // wish stores a change to the wishes.
 func (f *Flow) wish(change func(*wishes)) error {
-	old := f.wishes.Load()
-	next := &wishes{Running: old.Running, Groups: map[string]bool{}, Nodes: map[string]bool{}, Services: map[string]bool{}}
-	maps.Copy(next.Groups, old.Groups)
-	maps.Copy(next.Nodes, old.Nodes)
-	maps.Copy(next.Services, old.Services)
-	change(next)
-	stored, err := json.Marshal(next)
-	if err == nil {
-		err = f.store.Save(map[string][]byte{f.tenant.wishesKey(f.name): stored})
-	}
+	next := f.wishes.Load().with(change)
+	err := f.saveWishes(next)
 	if err == nil {
 		f.wishes.Store(next)
 	}
 	return err
+}
+
+// wishAtOnce acts on a change while it is being stored, so that a busy disk
+// cannot delay a stop.
+func (f *Flow) wishAtOnce(change func(*wishes)) error {
+	old := f.wishes.Load()
+	next, saved := old.with(change), make(chan error)
+	go func() { saved <- f.saveWishes(next) }()
+	f.wishes.Store(next)
+	f.reconcile()
+	err := <-saved
+	if err != nil {
+		f.wishes.Store(old)
+		f.reconcile()
+	}
+	return err
+}
+
+func (w *wishes) with(change func(*wishes)) *wishes {
+	next := &wishes{Running: w.Running, Groups: map[string]bool{}, Nodes: map[string]bool{}, Services: map[string]bool{}}
+	maps.Copy(next.Groups, w.Groups)
+	maps.Copy(next.Nodes, w.Nodes)
+	maps.Copy(next.Services, w.Services)
+	change(next)
+	return next
+}
+
+func (f *Flow) saveWishes(w *wishes) error {
+	stored, err := json.Marshal(w)
+	if err != nil {
+		return err
+	}
+	return f.store.Save(map[string][]byte{f.tenant.wishesKey(f.name): stored})
 }
 
 // runs reports whether a node should run. A funnel always does, and a root port
@@ -211,6 +236,9 @@ func (f *Flow) setRunning(target string, running bool) error {
 			}
 			w.Groups[group.ID] = running
 		}
+	}
+	if !running {
+		return f.wishAtOnce(change)
 	}
 	defer f.reconcile()
 	return f.wish(change)

@@ -207,10 +207,10 @@ func TestALogIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
 func TestAStopDoesNotWaitForABacktrackingSearch(t *testing.T) {
 	r := newRig(t)
 	r.run(fanOut(4, `type: UpdateAttribute, properties: {found: '${text:matches("(a|aa)+\1(?!!)\W")}'}`))
+	before := r.Tenant.Usage().CPU
 	r.Send("in", "", "text", strings.Repeat("a", 60)+"!")
-	r.Await("the searches to begin", func() bool { return r.Node("p3").ActiveTasks == 1 })
+	r.Await("the searches to begin", func() bool { return r.Tenant.Usage().CPU-before > 10*time.Millisecond })
 	require.NoError(t, r.Flow.Stop(""))
-	// Waiting would have let each search reach its own limit, and fail.
-	assert.NotContains(t, r.Logs(), "too costly")
+	assert.Less(t, r.Tenant.Usage().CPU-before, 2*time.Second, "no search has run to its limit")
 	assert.EqualValues(t, 4, r.Status().Queued)
 }
