@@ -150,6 +150,7 @@ func TestAnErrorQuarantinesItsFlowFileWithTheLine(t *testing.T) {
 		"(async () => {\nawait 0\nthrow new Error('late') })()":         "Script Body, line 5: Error: late",
 		"session.remove(file)\nsession.putAttribute(file, 'a', 'b')":    "line 4: Error: the FlowFile was already transferred or removed",
 		"session.transfer(file, 'other')":                               "line 3: TypeError: there is no relationship other",
+		"session.write(file, (input, output) => input.text())":          "line 3: TypeError: the callback returned a value but wrote nothing",
 		"Java.type('java.lang.String')":                                 "docs/porting-scripts.md",
 		"session.write(file, session.read(file).json())":                "line 3: SyntaxError",
 		"session.putAttribute(session.get(0)[0] ?? null, 'a', 'value')": "session.get() gives null",

@@ -23,13 +23,16 @@ func TestResults(t *testing.T) {
 	const one, two = `{"a":1,"b":{"c":[1]}}`, `{"a":2,"b":{"c":[]}}`
 	rig := newRig(t)
 	for script, want := range map[string]string{
-		`record`:                       one + two,
-		`record.b = null`:              `{"a":1,"b":null}{"a":2,"b":null}`,
-		`record.b = {c: [7]} // note`:  `{"a":1,"b":{"c":[7]}}{"a":2,"b":{"c":[7]}}`,
-		`delete record.b`:              `{"a":1}{"a":2}`,
-		`record.b.c.push(5); record`:   `{"a":1,"b":{"c":[1,5]}}{"a":2,"b":{"c":[5]}}`,
-		`record.a > 1 ? record : null`: two,
-		`null`:                         ``,
+		`record`:                                    one + two,
+		`record.b = null`:                           `{"a":1,"b":null}{"a":2,"b":null}`,
+		`record.b = {c: [7]} // note`:               `{"a":1,"b":{"c":[7]}}{"a":2,"b":{"c":[7]}}`,
+		`delete record.b`:                           `{"a":1}{"a":2}`,
+		`record.b.c.push(5); record`:                `{"a":1,"b":{"c":[1,5]}}{"a":2,"b":{"c":[5]}}`,
+		`record.a > 1 ? record : null`:              two,
+		`record.b.c.pop()`:                          `{"a":1,"b":{"c":[]}}` + two,
+		`record.getValue("b").c?.reverse()`:         one + two,
+		`record.b = new Map([["c", new Set([7])]])`: `{"a":1,"b":{"c":[7]}}{"a":2,"b":{"c":[7]}}`,
+		`null`: ``,
 		"if (record.a > 1) {\n null\n} else {\n record\n}":                      one,
 		"if (record.a > 1) return null\nconst n = 5\nrecord.a += n\nrecord":     `{"a":6,"b":{"c":[1]}}`,
 		`switch (record.a) { case 1: null; break; default: record }`:            two,
@@ -50,9 +53,10 @@ func TestValuesSurvive(t *testing.T) {
 	const fields = `"n":12345678901234567890.123456789,"id":9007199254740993,"price":1.50,"2020":"北京","zip":"00501","none":null,"deep":{"x":[1.0,18446744073709551616]}`
 	rig := newRig(t)
 	for script, want := range map[string]string{
-		`record.x = 1`:                          `{` + fields + `,"x":1}`,
-		`JSON.stringify(record); record.x = 1`:  `{` + fields + `,"x":1}`,
-		`record.x = [record.n, record.id + 1n]`: `{` + fields + `,"x":[12345678901234567890.123456789,9007199254740994]}`,
+		`record.x = 1`:                                `{` + fields + `,"x":1}`,
+		`JSON.stringify(record); record.x = 1`:        `{` + fields + `,"x":1}`,
+		`record.x = [record.n, record.id + 1n]`:       `{` + fields + `,"x":[12345678901234567890.123456789,9007199254740994]}`,
+		`record.x = JSON.parse("[9007199254740993]")`: `{` + fields + `,"x":[9007199254740993]}`,
 		// JavaScript puts keys that are whole numbers first.
 		`({...record, x: 1})`: `{"2020":"北京",` + strings.Replace(fields, `"2020":"北京",`, "", 1) + `,"x":1}`,
 	} {

@@ -121,6 +121,10 @@ export class OutputStream {
   #textLength = 0;
   #scratch = 0;
 
+  get isUnused(): boolean {
+    return !this.#scratch && !this.#text?.length;
+  }
+
   write(value: unknown, charset?: string): void {
     if (!this.#text) {
       throw new Error("the stream can be used only inside its callback");

@@ -1,7 +1,8 @@
 // JSON that keeps every digit of its numbers.
 
 const { rawJSON } = JSON as unknown as { rawJSON: (text: string) => unknown };
-const parse = JSON.parse as (
+/** The standard one, which rounds. */
+export const parse = JSON.parse as (
   text: string,
   revive?: (key: string, value: unknown, context: { source?: string }) => unknown,
 ) => unknown;
@@ -39,6 +40,22 @@ Object.defineProperty(BigInt.prototype, "toJSON", {
   },
 });
 
+// Either would otherwise be written as {}.
+Object.defineProperty(Map.prototype, "toJSON", {
+  writable: true,
+  configurable: true,
+  value(this: Map<string, unknown>) {
+    return Object.fromEntries(this);
+  },
+});
+Object.defineProperty(Set.prototype, "toJSON", {
+  writable: true,
+  configurable: true,
+  value(this: Set<unknown>) {
+    return [...this];
+  },
+});
+
 /** A double holds any 15 digits, unless the exponent is extreme. */
 const longNumber = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
 
@@ -60,6 +77,10 @@ function revive(_key: string, value: unknown, { source }: { source?: string }): 
 export function parseExact(text: string): unknown {
   return longNumber.test(text) ? parse(text, revive) : parse(text);
 }
+
+// Scripts parse content, change one field and write it back, which must not round the others.
+JSON.parse = (text: unknown, reviver?: (key: string, value: unknown) => unknown): unknown =>
+  typeof reviver === "function" ? parse(String(text), reviver) : parseExact(String(text));
 
 export function toJSON(value: unknown): string {
   const text = JSON.stringify(value) as string | undefined;

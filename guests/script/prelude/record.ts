@@ -2,7 +2,7 @@
 // that are read and reports only those that changed, so the rest cost nothing and stay exact.
 
 import { host } from "./host";
-import { exactNumber, parseExact, toJSON } from "./json";
+import { exactNumber, parse, parseExact, toJSON } from "./json";
 
 /** One answer of records.fields. */
 export interface Batch {
@@ -20,7 +20,7 @@ const nine = 0x39;
 function decode(text: string): unknown {
   const first = text.charCodeAt(0);
   if (first === quote) {
-    return JSON.parse(text);
+    return parse(text);
   }
   return first <= nine ? exactNumber(text) : parseExact(text);
 }

@@ -1,7 +1,27 @@
 // A record script's result is its last expression, as in NiFi. This is bundled
 // apart from the rest, with the parser that finds that expression.
 
-import { parse, type Expression, type ModuleDeclaration, type Statement } from "acorn";
+import { parse, type CallExpression, type Expression, type ModuleDeclaration, type Statement, type Super } from "acorn";
+
+const arrayChanges = new Set(["push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"]);
+
+/** Tells `record.items` and `record.getValue("items")` from a copy, such as `record.items.map(…)`. */
+function isInRecord(node: Expression | Super): boolean {
+  switch (node.type) {
+    case "Identifier":
+      return node.name === "record";
+    case "MemberExpression":
+      return isInRecord(node.object);
+    case "CallExpression":
+      return methodOf(node) === "getValue" && isInRecord(node.callee);
+    default:
+      return false;
+  }
+}
+
+function methodOf({ callee }: CallExpression): string {
+  return callee.type === "MemberExpression" && !callee.computed && callee.property.type === "Identifier" ? callee.property.name : "";
+}
 
 /** Were an assignment a result, `record.note = null` would drop the record. */
 function isChange(expression: Expression): boolean {
@@ -9,6 +29,10 @@ function isChange(expression: Expression): boolean {
     case "AssignmentExpression":
     case "UpdateExpression":
       return true;
+    case "CallExpression":
+      return arrayChanges.has(methodOf(expression)) && isInRecord(expression.callee);
+    case "ChainExpression":
+      return isChange(expression.expression);
     case "UnaryExpression":
       return expression.operator === "delete";
     case "SequenceExpression":

@@ -52,6 +52,9 @@ function write(file: FlowFile, keep: boolean, content: unknown, charset?: string
     if (result instanceof Promise) {
       throw new TypeError("the callback of a write cannot be async");
     }
+    if ((typeof result === "string" || ArrayBuffer.isView(result)) && output.isUnused) {
+      throw new TypeError("the callback returned a value but wrote nothing; pass the new content to output.write");
+    }
   });
   return file;
 }
