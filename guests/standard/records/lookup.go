@@ -197,5 +197,8 @@ func (e *enricher) settle(file sdk.FlowFile, from sdk.RecordReader, path string)
 	if path == "" {
 		return nil
 	}
+	if path == "/" { // replacing the record would lose its own fields
+		return from.Set(path, sdk.MergeFields, e.edits...)
+	}
 	return from.Set(path, e.mode, e.edits...)
 }

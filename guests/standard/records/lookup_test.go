@@ -72,6 +72,10 @@ func TestTheCacheLastsForOneFlowFile(t *testing.T) {
 		strings.TrimSpace(strings.Repeat(`{"a":"x","echo":"x","n":1}`+"\n"+`{"a":"miss"}`+"\n", 1500)), `{"a":"x","echo":"x","n":3}`)
 }
 
+func TestAResultAtTheRootKeepsTheRecordsOwnFields(t *testing.T) {
+	receive(t, startEcho(t, "a: /a, Result RecordPath: /", `{"a":"x"}`), "success", `{"a":"x","echo":"x","n":1}`)
+}
+
 func TestAFailedLookupFailsTheInputWhole(t *testing.T) {
 	content := strings.Repeat(`{"a":"x"}`, 2000) + `{"a":"fail"}`
 	rig := startEcho(t, "a: /a, Result RecordPath: /found/echo, Cache Size: 5", content, `{"a":"y"}`)

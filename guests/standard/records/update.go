@@ -2,6 +2,7 @@ package records
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/weirflow/weir/guests/sdk"
@@ -104,6 +105,8 @@ func (u *updater) evaluate(file sdk.FlowFile, from sdk.RecordReader, target stri
 		return err
 	}
 	u.edits = u.edits[:0]
+	isText := func(kind sdk.FieldKind) bool { return typeNames[kind] == "STRING" }
+	hasOtherTypes := slices.ContainsFunc(u.fields, func(field sdk.Field) bool { return !isText(field.Kind) })
 	for i := range u.fields {
 		field := &u.fields[i]
 		index := strconv.Itoa(earlier + field.Record + 1)
@@ -115,7 +118,11 @@ func (u *updater) evaluate(file sdk.FlowFile, from sdk.RecordReader, target stri
 		if value.Err != nil {
 			return errors.New(from.Where(field.Record) + ": " + target + ": " + value.Err.Error())
 		}
-		u.edits = append(u.edits, sdk.Edit{Record: field.Record, Place: field.Place, Value: sdk.Text(value.Text)})
+		edit := sdk.Edit{Record: field.Record, Place: field.Place, Value: sdk.Text(value.Text)}
+		if value.Text == "" && field.Kind == sdk.FieldNull && hasOtherTypes { // a gap among numbers is no text
+			edit.Value = sdk.JSON("null")
+		}
+		u.edits = append(u.edits, edit)
 	}
 	return from.Set(target, sdk.KeepType, u.edits...)
 }

@@ -18,6 +18,10 @@ func TestUpdate(t *testing.T) {
 			`/n: "${field.value:plus(1)}", "/tags[*]": "${field.value:toUpper()}", /s: "${field.name} ${field.type} ${field.value:isNull()} ${record.index}"`,
 			`{"n":9007199254740993,"tags":["a","b"]}`, `{"n":9007199254740994,"tags":["A","B"],"s":"s STRING true 1"}`,
 		},
+		"a gap among numbers stays null": {`/n: "${field.value:plus(1)}"`, `{"n":null} {"n":1}`, `{"n":null}` + "\n" + `{"n":2}`},
+		"several of one name make an array": {
+			byPath + `/all: "/l[*]/k"`, `{"l":[{"k":1},{"k":2}]}`, `{"l":[{"k":1},{"k":2}],"all":[1,2]}`,
+		},
 		"a filter limits the change": {
 			`"/items[*][./price > 5]/dear": yes`,
 			`{"items":[{"price":1},{"price":9}]}`, `{"items":[{"price":1},{"price":9,"dear":"yes"}]}`,

@@ -171,7 +171,8 @@ func (r *reader) assign(in arguments, out answer) (answer, error) {
 }
 
 // combine makes one value for a target. Several fields become a record, as does
-// one that is to replace a whole record and is not one itself.
+// one that is to replace a whole record and is not one itself. If their names
+// repeat, they become an array.
 func (r *reader) combine(found []*recordpath.Field, target *recordpath.Field) record.Value {
 	isRoot := target.Parent == nil
 	switch {
@@ -188,6 +189,12 @@ func (r *reader) combine(found []*recordpath.Field, target *recordpath.Field) re
 	for _, field := range found {
 		named.Append(field.Name, field.Value)
 	}
-	r.session.merge(combined, named)
-	return record.Nested(combined)
+	if r.session.merge(combined, named); combined.Len() == len(found) {
+		return record.Nested(combined)
+	}
+	list := r.arena.List()
+	for _, field := range found {
+		list.Append(field.Value)
+	}
+	return record.Array(list)
 }
