@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -44,13 +46,29 @@ func (j *journal) configure(f *Flow, plan *flow.Component, secrets *strings.Repl
 	j.logger, j.budget, j.bulletinLevel, j.secrets = f.logger.With("component", plan.Path), f.tenant.logs.engine, plan.BulletinLevel, secrets
 }
 
-// newRedactor also hides secrets as a URL spells them. It returns nil if there is nothing to hide.
+// tokenIn finds the token of "Bearer …" and the values in a URL's query, which a server may repeat
+// on their own. Shorter ones would mask ordinary words.
+var tokenIn = regexp.MustCompile(`^\w+ (\S{8,})$|[?&][^=&\s]+=([^&#\s${}]{8,})`)
+
+func withTokens(secrets []string) []string {
+	all := slices.Clone(secrets)
+	for _, secret := range secrets {
+		for _, found := range tokenIn.FindAllStringSubmatch(secret, -1) {
+			decoded, _ := url.QueryUnescape(found[2])
+			all = append(all, found[1], found[2], decoded)
+		}
+	}
+	return all
+}
+
+// newRedactor also hides secrets as a URL or a quoted string spells them. It returns nil if there is nothing to hide.
 func newRedactor(secrets []string) *strings.Replacer {
 	var pairs []string
 	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
+	for _, secret := range slices.SortedFunc(slices.Values(withTokens(secrets)), longestFirst) {
 		if secret != "" {
-			inQuery := url.QueryEscape(secret)
+			inQuery, quoted := url.QueryEscape(secret), strconv.Quote(secret)
+			pairs = append(pairs, quoted[1:len(quoted)-1], flow.Masked)
 			pairs = append(pairs, inQuery, flow.Masked, strings.ReplaceAll(inQuery, "+", "%20"), flow.Masked, secret, flow.Masked)
 		}
 	}

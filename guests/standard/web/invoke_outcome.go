@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"strconv"
 	"strings"
@@ -170,7 +171,7 @@ func (c *call) route(file sdk.FlowFile) {
 	if (c.toAttribute || !c.reply.OK()) && !c.ignoresBody {
 		body := c.bodyText()
 		if !c.reply.OK() { // a refusal may repeat the key that was refused
-			body = sdk.Context{}.Mask(body)
+			body = c.mask(body)
 		}
 		file.SetAttribute(cmp.Or(c.bodyAttribute, responseBody), body)
 	}
@@ -190,6 +191,14 @@ func (c *call) route(file sdk.FlowFile) {
 		file.Penalize()
 	}
 	file.Transfer(relationship)
+}
+
+// mask also hides the password as Basic authentication spells it.
+func (v *invoker) mask(text string) string {
+	if v.client.Password != "" {
+		text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString([]byte(v.client.User+":"+v.client.Password)), "********")
+	}
+	return sdk.Context{}.Mask(text)
 }
 
 // bodyText decodes the start of the body by the character set that it declares.

@@ -56,6 +56,17 @@ func start(t *testing.T, source string, options ...flowtest.Option) *flowtest.Ri
 	return rig
 }
 
+func TestARefusalThatRepeatsPartOfASecretIsMasked(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		token := strings.TrimPrefix(r.Header.Get("X-Token"), "Bearer ")
+		http.Error(w, fmt.Sprintf("%s %q %s", r.Header.Get("Authorization"), token, r.URL.Query().Get("key")), http.StatusUnauthorized)
+	})
+	rig := start(t, invokeFlow("sensitiveProperties: [HTTP URL, X-Token]",
+		`HTTP URL: "`+url+`/?key=hush%2Fhush", X-Token: 'Bearer quiet"quiet', Request Username: u, Request Password: pass-word`, ""))
+	rig.Send("in", "")
+	assert.Equal(t, `Basic ******** "********" ********`+"\n", rig.Receive("No Retry", 1)[0].Attributes["invokehttp.response.body"])
+}
+
 func TestAPostGivesTheOriginalAndTheResponse(t *testing.T) {
 	flowtest.BothWays(t, func(t *testing.T, way flowtest.Option) {
 		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
