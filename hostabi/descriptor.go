@@ -89,6 +89,11 @@ type Property struct {
 	Service string `json:"service,omitempty"`
 	// When limits the property to configurations that meet every condition.
 	When []Condition `json:"when,omitempty"`
+	// NiFiDefault is the value that behaves as NiFi does with the property
+	// unset, if Default does not. An import writes it out.
+	NiFiDefault string `json:"nifiDefault,omitempty"`
+	// Extension marks a property that NiFi's type lacks. An export leaves it out.
+	Extension bool `json:"extension,omitempty"`
 }
 
 // Kind selects how a property's value is checked. The default is any text.

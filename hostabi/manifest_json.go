@@ -59,6 +59,8 @@ func (w *jsonWriter) property(p Property) {
 	w.flag("exposed", p.Exposed)
 	w.text("service", p.Service)
 	writeObjects(w, "when", p.When, w.condition)
+	w.text("nifiDefault", p.NiFiDefault)
+	w.flag("extension", p.Extension)
 }
 
 func (w *jsonWriter) condition(c Condition) {

@@ -107,6 +107,7 @@ type queueSpec struct{ count, size, expiration value }
 
 type contextSpec struct {
 	name       value
+	comments   string
 	inherits   []value
 	parameters []*parameterSpec
 }
@@ -118,4 +119,5 @@ type parameterSpec struct {
 	context          string
 	value, env, file value
 	sensitive        bool
+	comments         string
 }

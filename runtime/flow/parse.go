@@ -279,7 +279,7 @@ func (r *reader) connection(line int, found fields) *connectionSpec {
 }
 
 func (r *reader) context(line int, found fields) {
-	c := &contextSpec{name: r.name(found["name"]), inherits: r.values(found["inherits"])}
+	c := &contextSpec{name: r.name(found["name"]), comments: r.value(found["comments"]).text, inherits: r.values(found["inherits"])}
 	c.parameters = r.parameters(found["parameters"], "context", c.name.text)
 	for _, parameter := range c.parameters {
 		parameter.context = c.name.text
@@ -318,6 +318,7 @@ func (r *reader) parameter(e entry, where place) *parameterSpec {
 	}
 	before := len(r.problems)
 	found, _ := r.fields(e, parameterShape)
+	p.comments = r.value(found["comments"]).text
 	p.value, p.env, p.file = r.placed(found["value"], where), r.name(found["env"]), r.name(found["file"])
 	if sensitive := r.value(found["sensitive"]); sensitive.isSet() {
 		var err error

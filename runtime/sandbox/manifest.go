@@ -22,8 +22,8 @@ const (
 
 // lookupCacheProperties are the engine's, which caches for every lookup service.
 var lookupCacheProperties = []hostabi.Property{
-	{Name: hostabi.LookupCacheSize, Kind: hostabi.KindCount, Default: "0", Description: "How many results to remember, misses included. 0 turns the cache off."},
-	{Name: hostabi.LookupCacheExpiration, Kind: hostabi.KindDuration, Default: "5 min", Description: "How long a result is remembered. With 0 sec it does not expire."},
+	{Name: hostabi.LookupCacheSize, Extension: true, Kind: hostabi.KindCount, Default: "0", Description: "How many results to remember, misses included. 0 turns the cache off."},
+	{Name: hostabi.LookupCacheExpiration, Extension: true, Kind: hostabi.KindDuration, Default: "5 min", Description: "How long a result is remembered. With 0 sec it does not expire."},
 }
 
 // AddHostProperties completes a module's descriptor, as loading the module does.

@@ -58,7 +58,7 @@ func getFile() sdk.Processor {
 			},
 			kit.Flag(ignoreHidden, true, "Passes over files and directories whose name starts with a dot."),
 			{
-				Name: settleTime, Kind: hostabi.KindDuration, Default: "1 sec",
+				Name: settleTime, Kind: hostabi.KindDuration, Default: "1 sec", NiFiDefault: "0 sec", Extension: true,
 				Description: "How long a file must stay unchanged. Zero also takes files that are still open for writing.",
 			},
 			{Name: minAge, Kind: hostabi.KindDuration, Default: "0 sec", Description: "Leaves files that were written more recently."},

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
-	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 )
@@ -40,11 +39,11 @@ func withConnection(scope hostabi.Scope, own ...sdk.Property) []sdk.Property {
 		{Name: password, Description: "The user's password.", Sensitive: true, Expressions: scope},
 	}, own, []sdk.Property{
 		{
-			Name: tlsMode, Default: "None", Allowed: []string{"None", "Explicit", "Implicit"},
+			Name: tlsMode, Extension: true, Default: "None", Allowed: []string{"None", "Explicit", "Implicit"},
 			Description: "Explicit asks for TLS before the login, and Implicit starts with it. Both cover the data too, and verify the server.",
 		},
 		{
-			Name:        trustedCertificates,
+			Name: trustedCertificates, Extension: true,
 			Description: "PEM text of the authorities to trust instead of the system's, or of the server's own certificate.",
 		},
 		{Name: connectionTimeout, Description: "The time allowed to connect and log in.", Default: "30 sec", Kind: hostabi.KindDuration},
@@ -58,8 +57,11 @@ func withConnection(scope hostabi.Scope, own ...sdk.Property) []sdk.Property {
 			Description: "Weir opens every connection itself, so there is no active mode.",
 		},
 		{Name: useCompression, Description: "Transfers are not compressed.", Default: "false", Allowed: []string{"false"}},
-		{Name: bufferSize, Description: "How much content moves at a time, from 1 KB to 1 MB.", Default: "256 KB", Kind: hostabi.KindSize},
-		kit.Flag(useUTF8, true, "Whether names travel as UTF-8 or as ISO 8859-1.", "ftp-use-utf8"),
+		{Name: bufferSize, Description: "How much content moves at a time, from 1 KB to 1 MB.", Default: "256 KB", NiFiDefault: "16 KB", Kind: hostabi.KindSize},
+		{
+			Name: useUTF8, FormerNames: []string{"ftp-use-utf8"}, Kind: hostabi.KindBoolean, Default: "true", NiFiDefault: "false",
+			Description: "Whether names travel as UTF-8 or as ISO 8859-1.",
+		},
 	})
 }
 

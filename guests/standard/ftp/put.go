@@ -41,7 +41,7 @@ func putFTP() sdk.Processor {
 				sdk.Property{Name: remotePath, Description: "The directory to upload to. The default is the login directory.", Expressions: hostabi.ScopeFlowFile},
 				kit.Flag(createDirectory, false, "Whether to make the directory if it is missing."),
 				sdk.Property{
-					Name: conflictResolution, Default: conflictFail,
+					Name: conflictResolution, Default: conflictFail, NiFiDefault: conflictNone,
 					Allowed: []string{conflictFail, conflictReject, conflictIgnore, conflictRename, conflictReplace, conflictNone},
 					Description: "What to do if the name is taken: penalize and fail, reject, succeed without uploading, " +
 						"put a number before the name, or overwrite. NONE overwrites without looking.",

@@ -22,7 +22,7 @@ const (
 // sourceProperties are those of GetFTP and ListFTP.
 func sourceProperties(own ...sdk.Property) []sdk.Property {
 	return withConnection(hostabi.ScopeEnvironment, slices.Concat(walkProperties(), own, []sdk.Property{
-		{Name: settleTime, Description: "How long a file's size and time must stay the same before it counts as whole.", Default: "10 sec", Kind: hostabi.KindDuration},
+		{Name: settleTime, Description: "How long a file's size and time must stay the same before it counts as whole.", Default: "10 sec", NiFiDefault: "0 sec", Extension: true, Kind: hostabi.KindDuration},
 		{Name: pollBatchSize, Description: "The most files to line up at a time. The rest follow at once.", Default: "5000", Kind: hostabi.KindPositive},
 	})...)
 }

@@ -33,12 +33,12 @@ var formatAliases = map[string]string{"default": "excel", "RFC4180": "rfc-4180"}
 // readerProperties are handed to CSVReader as they are.
 var readerProperties = []sdk.Property{
 	{Name: "Character Set", FormerNames: []string{"csvutils-character-set"}, Default: "UTF-8", Kind: hostabi.KindCharset, Expressions: hostabi.ScopeEnvironment, Description: "The encoding. A byte order mark overrides it."},
-	{Name: "Value Separator", When: isCustom, Expressions: hostabi.ScopeEnvironment, Description: "What is between cells; `\\t` is a tab. Unset, it is found among comma, semicolon, tab and bar."},
+	{Name: "Value Separator", NiFiDefault: ",", When: isCustom, Expressions: hostabi.ScopeEnvironment, Description: "What is between cells; `\\t` is a tab. Unset, it is found among comma, semicolon, tab and bar."},
 	{Name: "Quote Character", When: isCustom, Default: `"`, Expressions: hostabi.ScopeEnvironment, Description: "What encloses a value; empty for nothing."},
-	{Name: "Escape Character", When: isCustom, Expressions: hostabi.ScopeEnvironment, Description: "What takes the meaning from the character after it."},
+	{Name: "Escape Character", NiFiDefault: `\`, When: isCustom, Expressions: hostabi.ScopeEnvironment, Description: "What takes the meaning from the character after it."},
 	{Name: "Comment Marker", When: isCustom, Expressions: hostabi.ScopeEnvironment, Description: "What begins a line that is not a row."},
 	{Name: "Trim Fields", When: isCustom, Default: "true", Kind: hostabi.KindBoolean, Description: "Whether to drop spaces around a value, outside its quotes."},
-	{Name: "Skip Lines", Kind: hostabi.KindCount, Description: "How many lines come before the header. Unset, a title is passed where it is clearly one."},
+	{Name: "Skip Lines", NiFiDefault: "0", Extension: true, Kind: hostabi.KindCount, Description: "How many lines come before the header. Unset, a title is passed where it is clearly one."},
 }
 
 func columnProperty(name, formerName, description string) sdk.Property {
@@ -66,7 +66,7 @@ func csvService(name, summary string, own ...sdk.Property) sdk.LookupService {
 	}, own, []sdk.Property{
 		kit.Flag(ignoreDuplicates, true, "Whether the last row of a repeated key counts, with a warning. Otherwise that is an error.", "ignore-duplicates"),
 		{
-			Name: csvFormat, FormerNames: []string{"csv-format"}, Default: "custom",
+			Name: csvFormat, FormerNames: []string{"csv-format"}, Default: "custom", NiFiDefault: "default",
 			Allowed:     []string{"custom", "default", "excel", "informix-unload", "informix-unload-csv", "mysql", "rfc-4180", "RFC4180", "tdf"},
 			Description: "A dialect of CSVReader, or `custom` to go by the other properties. `default` is `excel`.",
 		},

@@ -118,7 +118,7 @@ func binProperties() []sdk.Property {
 			Description: "Closes a bin this long after its first entry. Incomplete fragments then go to failure.",
 		},
 		{
-			Name: maxBins, FormerNames: []string{"Maximum number of Bins"}, Kind: hostabi.KindPositive,
+			Name: maxBins, FormerNames: []string{"Maximum number of Bins"}, NiFiDefault: "5", Kind: hostabi.KindPositive,
 			Description: "With more bins open, the oldest is closed as if by age. Unset means 5, or 1000 for Defragment.",
 		},
 	}

@@ -43,7 +43,7 @@ func mergeRecord() sdk.Processor {
 			},
 			asInMergeContent(maxBinAge, "max-bin-age"),
 			sdk.Property{
-				Name: maxBins, FormerNames: []string{"max.bin.count"}, Kind: hostabi.KindPositive,
+				Name: maxBins, FormerNames: []string{"max.bin.count"}, NiFiDefault: "10", Kind: hostabi.KindPositive,
 				Description: "With more bins open, the oldest is closed as if by age. Unset means 10, or 1000 for Defragment.",
 			},
 		),

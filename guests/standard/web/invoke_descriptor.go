@@ -132,7 +132,10 @@ func connectionProperties() []sdk.Property {
 			Name: httpURL, FormerNames: []string{"Remote URL"}, Required: true, Kind: hostabi.KindURL, Expressions: hostabi.ScopeFlowFile,
 			Description: "The http or https URL.",
 		},
-		kit.Flag(urlEncoding, true, "Whether what an expression gives is percent-encoded, unless it starts the URL. Turn it off if an attribute holds a path or a query."),
+		{
+			Name: urlEncoding, Kind: hostabi.KindBoolean, Default: "true", NiFiDefault: "false", Extension: true,
+			Description: "Whether what an expression gives is percent-encoded, unless it starts the URL. Turn it off if an attribute holds a path or a query.",
+		},
 		kit.Flag(http2Disabled, false, "Whether to keep to HTTP/1.1 over TLS too.", "disable-http2"),
 		sslProperty(),
 		timeProperty(connectionTimeout, "5 sec", "The longest time to resolve the name, connect and set up TLS."),
@@ -183,7 +186,7 @@ func responseProperties() []sdk.Property {
 		kit.Flag(headersToRequest, false, "Whether the request gets the reply's headers as attributes too.", "Add Response Headers to Request"),
 		perFlowFile(headerPrefix, "", "What to put before the names of those attributes."),
 		kit.Flag(redirectsEnabled, true, "Whether to follow up to 10 redirects, within the grants.", "Follow Redirects"),
-		{Name: rateLimitRoute, Default: retry, Allowed: []string{retry, noRetry}, Description: "Where the request goes after the status 429."},
+		{Name: rateLimitRoute, Default: retry, NiFiDefault: noRetry, Extension: true, Allowed: []string{retry, noRetry}, Description: "Where the request goes after the status 429."},
 	}
 }
 

@@ -47,7 +47,7 @@ func restLookup() sdk.LookupService {
 			{Name: kit.RecordReader, FormerNames: former("record-reader"), Required: true, Service: sdk.RecordReaderService, Description: "The service that reads the reply."},
 			{Name: recordPath, FormerNames: former("record-path"), Expressions: hostabi.ScopeEnvironment, Description: "Selects the result within the record. If it finds nothing, that is a miss."},
 			{
-				Name: responseHandling, FormerNames: former("response-handling-strategy"), Default: missIfNotFound, Allowed: []string{missIfNotFound, evaluated, returned},
+				Name: responseHandling, FormerNames: former("response-handling-strategy"), Default: missIfNotFound, NiFiDefault: returned, Allowed: []string{missIfNotFound, evaluated, returned},
 				Description: "What a status outside 200 to 299 means: a miss if it is 404 or 410 and else a failure; always a failure; or a result like any other.",
 			},
 			sslProperty(former("ssl-context-service")...),

@@ -55,13 +55,13 @@ func dialectProperties(separator, trim hostabi.Property) []hostabi.Property {
 		separator,
 		{Name: recordSeparator, Default: `\n`, When: isCustom, Description: "What ends a row. Any kind of line break is read as any other."},
 		{Name: quoteCharacter, Default: `"`, Expressions: hostabi.ScopeFlowFile, When: isCustom, Description: "What encloses a value; empty for nothing."},
-		{Name: escapeCharacter, Expressions: hostabi.ScopeFlowFile, When: isCustom, Description: "What takes the meaning from the character after it."},
+		{Name: escapeCharacter, NiFiDefault: `\`, Expressions: hostabi.ScopeFlowFile, When: isCustom, Description: "What takes the meaning from the character after it."},
 		{Name: commentMarker, Expressions: hostabi.ScopeFlowFile, When: isCustom, Description: "What begins a line that is not a row."},
 		{Name: nullString, When: isCustom, Description: "What stands for null. Unset, an empty cell does."},
 		trim,
 		record.CharsetProperty("The encoding. When reading, a byte order mark overrides it.", "csvutils-character-set"),
 		{
-			Name: formulaGuard, Default: "true", Kind: hostabi.KindBoolean,
+			Name: formulaGuard, Default: "true", NiFiDefault: "false", Extension: true, Kind: hostabi.KindBoolean,
 			Description: "Whether text that a spreadsheet would run has an apostrophe before it. The writer adds that and the reader removes it.",
 		},
 	}
@@ -87,11 +87,11 @@ func Reader(syntax record.SchemaSyntax) host.Service {
 		Summary:  "Reads the rows of a CSV file as records, however a spreadsheet saved it.",
 		Provides: []string{record.ReaderInterface},
 		Properties: slices.Concat(record.AccessProperties(record.InferSchema, "csv-header-derived"), dialectProperties(
-			hostabi.Property{Description: "What is between cells; `\\t` is a tab. Unset, it is found among comma, semicolon, tab and bar."},
+			hostabi.Property{NiFiDefault: ",", Description: "What is between cells; `\\t` is a tab. Unset, it is found among comma, semicolon, tab and bar."},
 			hostabi.Property{Default: "true", Description: "Whether to drop spaces around a value, outside its quotes."},
 		), []hostabi.Property{
 			{
-				Name: firstLineIsHeader, FormerNames: []string{"Skip Header Line"}, Kind: hostabi.KindBoolean, When: isDeclared,
+				Name: firstLineIsHeader, FormerNames: []string{"Skip Header Line"}, NiFiDefault: "false", Kind: hostabi.KindBoolean, When: isDeclared,
 				Description: "Unset, the first row is a header if it names the schema's fields.",
 			},
 			{
@@ -102,9 +102,9 @@ func Reader(syntax record.SchemaSyntax) host.Service {
 				Name: allowDuplicates, FormerNames: []string{"csvutils-allow-duplicate-header-names"}, Default: "true", Kind: hostabi.KindBoolean,
 				Description: "Whether a second column `a` becomes `a_2`, or is an error.",
 			},
-			{Name: skipLines, Kind: hostabi.KindCount, Description: "How many lines come before the table. Unset, a title is passed where it is clearly one."},
+			{Name: skipLines, NiFiDefault: "0", Extension: true, Kind: hostabi.KindCount, Description: "How many lines come before the table. Unset, a title is passed where it is clearly one."},
 			{
-				Name: decimalSeparator, Allowed: []string{".", ","},
+				Name: decimalSeparator, NiFiDefault: ".", Extension: true, Allowed: []string{".", ","},
 				Description: "What comes before the fraction of a number. Unset, it is a point, unless numbers between semicolons have a comma.",
 			},
 			{
@@ -140,7 +140,7 @@ func Writer(syntax record.SchemaSyntax) host.Service {
 		Provides: []string{record.WriterInterface},
 		Properties: slices.Concat(record.WriterProperties(), dialectProperties(
 			hostabi.Property{Default: ",", Description: "What is between cells; `\\t` is a tab."},
-			hostabi.Property{Default: "false", Description: "Whether to drop spaces around a value."},
+			hostabi.Property{Default: "false", NiFiDefault: "true", Description: "Whether to drop spaces around a value."},
 		), []hostabi.Property{
 			{Name: includeHeader, Default: "true", Kind: hostabi.KindBoolean, Description: "Whether the first row has the names of the fields."},
 			{

@@ -35,7 +35,7 @@ func Services(syntax record.SchemaSyntax) []host.Service {
 // SyntaxProperties declares the properties that [NewSyntax] reads.
 func SyntaxProperties() []hostabi.Property {
 	return []hostabi.Property{
-		{Name: maxStringLength, Description: "The longest string to accept. Unset, only the limit of a record applies.", Kind: hostabi.KindSize},
+		{Name: maxStringLength, NiFiDefault: "20 MB", Description: "The longest string to accept. Unset, only the limit of a record applies.", Kind: hostabi.KindSize},
 		{
 			Name: parsingStrategy, Default: "STANDARD", Allowed: []string{"STANDARD", "LENIENT"},
 			Description: "`LENIENT` also accepts comments, single quotes, bare names and trailing commas.",
