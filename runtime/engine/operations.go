@@ -180,19 +180,26 @@ type templateCache struct {
 }
 
 func (c *templateCache) compile(text string, s *session) (*expr.Template, error) {
-	const mostBytes = 256 << 10
+	const mostBytes = 4 << 20
 	if template := c.compiled[text]; template != nil {
 		return template, nil
 	}
+	weight := expr.CompiledWeight * min(len(text), expr.MaxResultBytes)
+	s.use(weight)
+	defer s.use(-weight)
 	text = strings.Clone(text)
 	template, err := expr.Compile(text, expr.Options{Expressions: true, Checkpoint: s.Checkpoint})
 	if err != nil {
 		return nil, err
 	}
-	if c.bytes += len(text) + 64; c.compiled == nil || c.bytes > mostBytes {
-		c.compiled, c.bytes = map[string]*expr.Template{}, len(text)
+	const entryBytes = 256
+	if c.compiled == nil || c.bytes+weight > mostBytes {
+		s.Keep(-int64(c.bytes))
+		c.compiled, c.bytes = map[string]*expr.Template{}, 0
 	}
-	c.compiled[text] = template
+	if weight <= mostBytes && s.Keep(int64(weight+entryBytes)) {
+		c.compiled[text], c.bytes = template, c.bytes+weight+entryBytes
+	}
 	return template, nil
 }
 

@@ -32,7 +32,7 @@ func (s *session) reserve(used, claims int) {
 		if limit < int64(s.limits.SessionBytes) {
 			cause = ", which is what the tenant's memory quota allows,"
 		}
-		panic(broken("the session passed its limit of %s%s for FlowFiles and state that it has not sent on; transfer each FlowFile when it is done, and commit more often",
+		panic(broken("the session passed its limit of %s%s of the host's memory; that covers a record, a query or an expression in progress, and FlowFiles and state that are not yet sent on or committed",
 			units.FormatSize(limit), cause))
 	}
 	more := used + claims + sessionStepBytes - s.reserved

@@ -3,6 +3,8 @@ package expr
 import (
 	"fmt"
 	"sync"
+
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 const (
@@ -10,7 +12,9 @@ const (
 	MaxResultBytes = 16 << 20
 	// maxWork bounds the bytes that the functions of one evaluation read and make, taken together.
 	// It therefore bounds memory too.
-	maxWork        = 256 << 20
+	maxWork = 256 << 20
+	// CompiledWeight is about the memory that a byte of an expression or a path takes once compiled.
+	CompiledWeight = 64
 	callWork       = 16
 	checkpointWork = 16 << 10
 )
@@ -26,6 +30,8 @@ type frame struct {
 	work           int
 	nextCheckpoint int
 	depth          int // of evaluateELString
+	tab            tab.Tab
+	charged        int
 }
 
 var frames = sync.Pool{New: func() any { return new(frame) }}
@@ -37,7 +43,8 @@ func newFrame(scope Scope) *frame {
 }
 
 func (f *frame) release() {
-	f.scope = nil
+	f.tab.Close()
+	f.scope, f.tab.Payer = nil, nil
 	frames.Put(f)
 }
 
@@ -52,6 +59,10 @@ func (f *frame) checkpoint(at *place) {
 		at.check(errTooMuch)
 	}
 	f.nextCheckpoint = f.work + checkpointWork
+	if f.tab.Payer == nil {
+		f.tab = tab.For(f.scope)
+	}
+	f.tab.Reach(&f.charged, f.work/2) // a text counts as work when it is made, and again when it is used
 	f.scope.Checkpoint()
 }
 

@@ -131,8 +131,8 @@ func (t *Template) appendEvaluated(dst []byte, start int, parts []part, scope Sc
 	result = dst[:start]
 	defer catch(&err)
 	f := newFrame(scope)
+	defer f.release()
 	dst = f.appendParts(dst, start, parts)
-	f.release()
 	return append(dst, t.suffix...), nil
 }
 

@@ -11,6 +11,7 @@ import (
 func (t *Template) URL(scope Scope) (result string, err error) {
 	defer catch(&err)
 	f := newFrame(scope)
+	defer f.release()
 	var built []byte
 	for i := range t.parts {
 		p := &t.parts[i]
@@ -26,7 +27,6 @@ func (t *Template) URL(scope Scope) (result string, err error) {
 		p.expression.place.checkSize(len(built) + len(text))
 		built = append(built, text...)
 	}
-	f.release()
 	return string(built) + t.suffix, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // SchemaSyntax reads and writes Avro's schema text. It is handed to each
@@ -125,6 +126,15 @@ func NewAccess(settings host.Settings, syntax SchemaSyntax) (*Access, error) {
 	return a, err
 }
 
+// MaxSchemaBytes bounds the text of a schema.
+const MaxSchemaBytes = 4 << 20
+
+// SchemaWeight is about the memory that parsing a schema takes.
+func SchemaWeight(text string) int {
+	const perByte = 32
+	return perByte * min(len(text), MaxSchemaBytes)
+}
+
 func (a *Access) parse(text string) (*Schema, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, invalid("property %q is empty", textProperty)
@@ -152,6 +162,9 @@ func (a *Access) Declared(call host.Call, file hostabi.Handle) (*Schema, error) 
 	} else if schema, found := a.parsed.Get(text); found {
 		return schema, nil
 	}
+	parsing := tab.Tab{Payer: call}
+	defer parsing.Close()
+	parsing.Add(SchemaWeight(text))
 	schema, err := a.parse(text)
 	if err == nil && len(text) <= cachedTextBytes {
 		a.parsed.Add(text, schema)

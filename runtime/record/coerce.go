@@ -24,10 +24,13 @@ func Coerce(v Value, to *Schema) (Value, error) { return Coercion{}.Value(v, to)
 // Record gives a new record with exactly the schema's fields, in its order.
 // One that r lacks has its default, or is [Missing]. Texts are shared with r.
 func (c Coercion) Record(r *Record, to *Schema) (*Record, error) {
-	fitted := c.Arena.Record()
+	fitted, named := c.Arena.Record(), 0
+	fitted.grow(len(to.Fields))
 	for i := range to.Fields {
+		named += len(to.Fields[i].Name)
 		fitted.fields = append(fitted.fields, field{to.Fields[i].Name, Missing()})
 	}
+	c.Arena.name(named)
 	for i, given := range r.load() {
 		if i >= len(to.Fields) || to.Fields[i].Name != given.name {
 			// A field's own name wins over an alias.
@@ -172,6 +175,7 @@ func (c Coercion) nested(v Value, to *Schema) (Value, error) {
 		return Nested(fitted), err
 	}
 	fitted := c.Arena.Record()
+	fitted.grow(v.nested.Len())
 	for i, entry := range v.nested.load() {
 		converted, err := c.Value(entry.value, to.Items)
 		if err != nil && to.Type == TypeArray {

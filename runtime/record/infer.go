@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // MaxFields is how many different fields, at all depths, the records of one
@@ -19,8 +20,8 @@ const MaxFields = 100_000
 var ErrTooManyFields = host.Errorf(hostabi.Limit, "the records have more different fields than the limit of %d", MaxFields)
 
 // Infer finds the schema of all the records that next gives before io.EOF.
-func Infer(next func() (*Record, error)) (*Schema, error) {
-	var inference Inference
+func Infer(charged *tab.Tab, next func() (*Record, error)) (*Schema, error) {
+	inference := Inference{Tab: charged}
 	if err := inference.AddAll(next); err != nil {
 		return nil, err
 	}
@@ -31,6 +32,9 @@ func Infer(next func() (*Record, error)) (*Schema, error) {
 // Fields are in order of first appearance, and nullable. The zero Inference is
 // ready to use.
 type Inference struct {
+	// Tab, if set, is charged for the inference and for its schema.
+	Tab *tab.Tab
+
 	root   shape
 	fields int
 	named  int
@@ -76,6 +80,9 @@ func (n *Inference) Schema() *Schema {
 	schema.Inferred = n.root.base == nil || n.root.base.Inferred
 	return schema
 }
+
+// shapeBytes is about the memory of a shape, its place in an index and its schema.
+const shapeBytes = 512
 
 // shape is what was seen at one place in the records.
 type shape struct {
@@ -200,6 +207,7 @@ func (v Value) fitsDouble() bool {
 
 func (n *Inference) addItems(s *shape, items **shape, t Type, r *Record) {
 	if *items == nil {
+		n.Tab.Add(shapeBytes)
 		*items = &shape{}
 		if option, _ := s.option(t); option != nil {
 			(*items).base = option.Items
@@ -225,6 +233,7 @@ func (n *Inference) addFields(s *shape, r *Record) {
 			} else if s.index == nil {
 				s.index = map[string]*shape{}
 			}
+			n.Tab.Add(shapeBytes + len(f.name))
 			child = &shape{name: strings.Clone(f.name)}
 			if declared := s.baseField(f.name); declared != nil {
 				child.base = declared.Schema

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // Decode gives content as UTF-8. A byte order mark overrides the character
@@ -39,6 +40,8 @@ var windows = sync.Pool{New: func() any { return new([windowBytes]byte) }}
 type Input struct {
 	// LineEnd is the byte that lines are counted by.
 	LineEnd byte
+	// Tab is charged for a window that has grown, and for what else its reader holds.
+	Tab tab.Tab
 
 	call   host.Call
 	from   io.Reader
@@ -50,12 +53,13 @@ type Input struct {
 	dropped int64
 	// line is that of the offset counted.
 	line, counted int
+	largest       int
 }
 
 // NewInput makes an empty window on from.
 func NewInput(call host.Call, from io.Reader) *Input {
 	pooled := windows.Get().(*[windowBytes]byte)
-	return &Input{LineEnd: '\n', call: call, from: from, pooled: pooled, window: pooled[:0], line: 1}
+	return &Input{LineEnd: '\n', Tab: tab.Tab{Payer: call}, call: call, from: from, pooled: pooled, window: pooled[:0], line: 1}
 }
 
 // Rest is the text not yet passed. It is stale after More.
@@ -108,6 +112,7 @@ func (in *Input) More() error {
 		if size >= MaxBytes {
 			size = most
 		}
+		in.Tab.Reach(&in.largest, size)
 		in.window = make([]byte, 0, size)
 	}
 	in.dropped += int64(in.at)
@@ -120,8 +125,9 @@ func (in *Input) More() error {
 	return AtLine(in.Line(len(in.window)), err)
 }
 
-// Close gives the window up.
+// Close gives the window up, and closes the Tab.
 func (in *Input) Close() {
+	in.Tab.Close()
 	if in.pooled != nil {
 		windows.Put(in.pooled)
 	}

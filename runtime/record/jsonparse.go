@@ -182,8 +182,7 @@ func (p *parser) members(at int, into *Record) int {
 		}
 		var v *Value
 		if into != nil {
-			into.fields = append(into.fields, field{})
-			added := &into.fields[len(into.fields)-1]
+			added := into.extend()
 			added.name, v = name, &added.value
 		}
 		if at = p.value(at, v); at < 0 {

@@ -34,6 +34,8 @@ type JSONStyle struct {
 	Scientific bool
 	// Respell writes strings with the fewest escapes, not as they were read.
 	Respell bool
+	// Output, if set, weighs long text as it grows.
+	Output *Output
 }
 
 // AppendJSON adds v as compact JSON.
@@ -74,6 +76,7 @@ func (s *JSONStyle) append(dst []byte, v *Value, depth int) []byte {
 				dst = append(dst, ',')
 			}
 			dst = strconv.AppendInt(dst, int64(int8(v.text[i])), 10)
+			s.weigh(dst)
 		}
 		return append(dst, ']')
 	case KindDate, KindTime, KindTimestamp:
@@ -88,6 +91,12 @@ func (s *JSONStyle) append(dst []byte, v *Value, depth int) []byte {
 		return append(dst[:start], dst[end:]...)
 	}
 	return s.appendNested(dst, v.nested, v.kind == KindArray, depth)
+}
+
+func (s *JSONStyle) weigh(text []byte) {
+	if len(text) > 2*flushBytes && s.Output != nil {
+		s.Output.Weigh(text)
+	}
 }
 
 // isVerbatim tells whether r's source is still its compact JSON, but for added
@@ -131,6 +140,7 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 			}
 		}
 		dst = s.append(dst, &f.value, depth+1)
+		s.weigh(dst)
 	}
 	if separator == opener {
 		dst = append(dst, opener)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // flushBytes is how much a writer gathers before it hands content on.
@@ -29,11 +30,14 @@ type Output struct {
 	Flushed bool
 	// To is the FlowFile's content. A writer may wrap it, as in a compressor.
 	To io.Writer
+	// Tab is charged for the buffer, and for what else its writer holds.
+	Tab tab.Tab
 
 	call    host.Call
 	file    hostabi.Handle
 	content countingWriter
 	pooled  *[]byte
+	weighed int
 	// encoder is To, if the content is text that is not UTF-8.
 	encoder io.WriteCloser
 }
@@ -41,7 +45,7 @@ type Output struct {
 // NewOutput adds to a FlowFile's new content.
 func NewOutput(call host.Call, file hostabi.Handle) *Output {
 	pooled := outputBuffers.Get().(*[]byte)
-	o := &Output{Buffer: (*pooled)[:0], call: call, file: file, content: countingWriter{to: call.Writer(file)}, pooled: pooled}
+	o := &Output{Buffer: (*pooled)[:0], Tab: tab.Tab{Payer: call}, call: call, file: file, content: countingWriter{to: call.Writer(file)}, pooled: pooled}
 	o.To = &o.content
 	return o
 }
@@ -52,9 +56,17 @@ func (o *Output) EndRecord() error {
 	return o.FlushIfFull()
 }
 
+// Weigh charges for a buffer that may have grown. A writer calls it within a
+// record, which its settings can make any number of times larger.
+func (o *Output) Weigh(buffer []byte) {
+	if len(buffer) > o.weighed {
+		o.Tab.Reach(&o.weighed, len(buffer)+len(buffer)/4)
+	}
+}
+
 // FlushIfFull flushes the buffer if it is full.
 func (o *Output) FlushIfFull() error {
-	if len(o.Buffer) < flushBytes {
+	if o.Weigh(o.Buffer); len(o.Buffer) < flushBytes {
 		return nil
 	}
 	return o.Flush()
@@ -62,6 +74,7 @@ func (o *Output) FlushIfFull() error {
 
 // Flush empties the buffer into the content, and is a checkpoint.
 func (o *Output) Flush() error {
+	o.Weigh(o.Buffer)
 	o.call.Checkpoint()
 	_, err := o.To.Write(o.Buffer)
 	o.Buffer, o.Flushed = o.Buffer[:0], true
@@ -110,8 +123,9 @@ func (c *countingWriter) Write(data []byte) (int, error) {
 	return n, err
 }
 
-// Close gives the buffer up without flushing it.
+// Close gives the buffer up without flushing it, and closes the Tab.
 func (o *Output) Close() {
+	o.Tab.Close()
 	if o.pooled != nil && cap(o.Buffer) <= 4*flushBytes {
 		*o.pooled = o.Buffer
 		outputBuffers.Put(o.pooled)

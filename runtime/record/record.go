@@ -3,7 +3,6 @@ package record
 import (
 	"iter"
 	"slices"
-	"strings"
 )
 
 type field struct {
@@ -40,6 +39,24 @@ func (r *Record) edit() []field {
 	fields := r.load()
 	r.source, r.added = "", 0
 	return fields
+}
+
+// extend adds an empty field.
+func (r *Record) extend() *field {
+	if len(r.fields) == cap(r.fields) {
+		r.grow(1)
+	}
+	r.fields = append(r.fields, field{})
+	return &r.fields[len(r.fields)-1]
+}
+
+// grow makes room for more fields, and charges for it first.
+func (r *Record) grow(more int) {
+	if needed := len(r.fields) + more; needed > cap(r.fields) {
+		room := max(needed, min(2*cap(r.fields), cap(r.fields)+MaxValues/4))
+		r.arena.charge((room - cap(r.fields)) * fieldBytes)
+		r.fields = append(make([]field, 0, room), r.fields...)
+	}
 }
 
 // Len counts the fields.
@@ -93,7 +110,8 @@ func (r *Record) SetAt(i int, v Value) { r.edit()[i].value = v }
 
 // Append adds a field without looking for another of that name.
 func (r *Record) Append(name string, v Value) {
-	if r.fields = append(r.load(), field{name, v}); r.source != "" {
+	r.load()
+	if *r.extend() = (field{name, v}); r.source != "" {
 		r.added++
 	}
 }
@@ -101,8 +119,8 @@ func (r *Record) Append(name string, v Value) {
 // AppendSpelt is a quicker Append of a string, or of a number that [Number]
 // finds to be of that kind.
 func (r *Record) AppendSpelt(name string, kind Kind, text string) {
-	r.fields = append(r.edit(), field{})
-	added := &r.fields[len(r.fields)-1]
+	r.edit()
+	added := r.extend()
 	added.name, added.value.kind, added.value.text = name, kind, text
 }
 
@@ -134,6 +152,7 @@ func (r *Record) Clone(into *Arena) *Record {
 		clone.source, clone.lazy, clone.spaced = into.Keep(r.source), true, r.spaced
 		return clone
 	}
+	clone.grow(len(r.fields))
 	clone.fields = append(clone.fields, r.fields...)
 	for i := range clone.fields {
 		f := &clone.fields[i]
@@ -168,64 +187,3 @@ func (l *List) Append(v Value) { (*Record)(l).Append("", v) }
 
 // RemoveAt removes element i.
 func (l *List) RemoveAt(i int) { (*Record)(l).RemoveAt(i) }
-
-// Arena hands out records, lists and text that all go stale at its Reset, and
-// then uses their memory again. The zero Arena is ready to use. A nil one
-// allocates from the heap.
-type Arena struct {
-	records []*Record
-	used    int
-	text    []byte
-	size    int
-}
-
-// keptFields is the most room that a record keeps when it is used again, so
-// that wide records at different places do not add up.
-const keptFields = 1024
-
-// Record gives an empty record.
-func (a *Arena) Record() *Record {
-	if a == nil {
-		return &Record{}
-	} else if a.used == len(a.records) {
-		a.records = append(a.records, &Record{arena: a})
-		if a.used == 0 { // a reader of one small record would spend its time growing this
-			a.records[0].fields = make([]field, 0, 8)
-		}
-	}
-	r := a.records[a.used]
-	a.used++
-	r.Reset()
-	return r
-}
-
-// List gives an empty list.
-func (a *Arena) List() *List { return (*List)(a.Record()) }
-
-// Keep copies text.
-func (a *Arena) Keep(text string) string {
-	if a == nil {
-		return strings.Clone(text)
-	}
-	if len(text) > cap(a.text)-len(a.text) {
-		a.text = make([]byte, 0, max(2*cap(a.text), len(text), 256))
-	}
-	start := len(a.text)
-	a.text = append(a.text, text...)
-	a.size += len(text)
-	return View(a.text[start:])
-}
-
-// Size is how many bytes of text were kept since the last Reset.
-func (a *Arena) Size() int { return a.size }
-
-// Reset makes stale all that the arena handed out.
-func (a *Arena) Reset() {
-	// The first few are left whole: they are the top levels of every record.
-	for i := 4; i < a.used; i++ {
-		if r := a.records[i]; cap(r.fields) > keptFields {
-			r.fields = nil
-		}
-	}
-	a.used, a.text, a.size = 0, a.text[:0], 0
-}

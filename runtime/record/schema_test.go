@@ -184,7 +184,7 @@ func TestAnInheritedSchemaIsKeptWhereItStillFits(t *testing.T) {
 
 func TestInferenceRefusesEndlessFields(t *testing.T) {
 	n := 0
-	_, err := record.Infer(func() (*record.Record, error) {
+	_, err := record.Infer(nil, func() (*record.Record, error) {
 		n++
 		r := &record.Record{}
 		r.Append(fmt.Sprint(n), record.Null())

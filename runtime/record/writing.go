@@ -79,6 +79,9 @@ func (a *Access) NewWriting(call host.Call, file hostabi.Handle, inherited Schem
 		w.inference.Extend(base)
 	}
 	w.Output = NewOutput(call, file)
+	if w.arena.Tab = &w.Tab; w.inference != nil {
+		w.inference.Tab = &w.Tab
+	}
 	return w, nil
 }
 

@@ -1,5 +1,7 @@
 package jsonpath
 
+import "github.com/weirflow/weir/runtime/internal/tab"
+
 // Delete removes what the path selects. Afterwards the document is fit only for AppendJSON.
 func (p *Path) Delete(document *Value, pacer Pacer) error {
 	return p.edit(document, pacer, func(_ *work, target *Value) bool {
@@ -46,7 +48,8 @@ func (v *Value) named(key string) *Value {
 
 func (p *Path) edit(document *Value, pacer Pacer, change func(w *work, target *Value) (applies bool)) (err error) {
 	defer catch(&err)
-	s := selection{work: &work{root: document, pacer: pacer}}
+	s := selection{work: &work{root: document, pacer: pacer, tab: tab.For(pacer)}}
+	defer s.tab.Close()
 	if p.function != nil {
 		return ErrWrongType
 	}

@@ -2,7 +2,11 @@
 // uses. Go's JSONPath libraries follow other dialects and lose key order or digits.
 package jsonpath
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weirflow/weir/runtime/internal/tab"
+)
 
 // Path is a compiled path. It is safe for concurrent use.
 type Path struct {
@@ -41,7 +45,9 @@ func (p *Path) IsDefinite() bool {
 // Read returns the value that a definite path names, and an array of matches for any other.
 func (p *Path) Read(document *Value, pacer Pacer) (_ *Value, err error) {
 	defer catch(&err)
-	return (&work{root: document, pacer: pacer}).read(p, document)
+	w := &work{root: document, pacer: pacer, tab: tab.For(pacer)}
+	defer w.tab.Close()
+	return w.read(p, document)
 }
 
 func (w *work) read(p *Path, current *Value) (*Value, error) {

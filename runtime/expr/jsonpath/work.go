@@ -3,6 +3,8 @@ package jsonpath
 import (
 	"errors"
 	"fmt"
+
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 const (
@@ -34,6 +36,8 @@ type work struct {
 	pacer          Pacer
 	steps, values  int
 	lastCheckpoint int
+	tab            tab.Tab
+	charged        int
 }
 
 func (w *work) spend(steps int) {
@@ -52,6 +56,8 @@ func (w *work) hold(values int) {
 	if w.values += values; w.values > maxValues {
 		stop(fmt.Errorf("%w: it handles over %d values", ErrTooCostly, maxValues))
 	}
+	const valueBytes, step = 96, 1024
+	w.tab.Reach(&w.charged, w.values/step*step*valueBytes)
 }
 
 // stopped carries an error out of deep recursion, to the catch in an exported function.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // Operations returns the service. The clock dates entries that have no time.
@@ -55,11 +56,16 @@ func write(call host.Call, arguments *hostabi.FieldReader, now time.Time) error 
 	default:
 		return host.Errorf(hostabi.Invalid, "cannot write the format %q at level %d; use tar or zip, and 0 to 9", format, level)
 	}
-	buffer := make([]byte, 64<<10)
+	buffer, entries := make([]byte, 64<<10), tab.Tab{Payer: call}
+	defer entries.Close()
 	for arguments.More() {
 		source, next, err := readEntry(arguments, now)
 		if err != nil {
 			return err
+		}
+		if format == "zip" { // its directory comes last
+			const entryBytes = 300
+			entries.Add(entryBytes + len(next.name))
 		}
 		content := call.Content(source)
 		next.size = content.Size()

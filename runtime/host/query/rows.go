@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/runtime/host/query/internal/dialect"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
 
@@ -38,7 +39,8 @@ func (e *engine) rows(yield func(*record.Record) error) error {
 	}
 	outputs := e.outputs()
 	e.selected = outputs
-	var arena record.Arena
+	arena := record.Arena{Tab: &tab.Tab{Payer: e.job.call}}
+	defer arena.Tab.Close()
 	for e.statement.Step() {
 		arena.Reset()
 		for i := range outputs {
@@ -181,7 +183,8 @@ func (j *job) outputSchema() (schema *record.Schema, err error) {
 			return nil
 		}
 		if slices.ContainsFunc(outputs, func(o output) bool { return !o.Whole && o.Field == "" }) {
-			var inference record.Inference
+			inference := record.Inference{Tab: &tab.Tab{Payer: j.call}}
+			defer inference.Tab.Close()
 			if err := e.rows(inference.Add); err != nil {
 				return err
 			}

@@ -15,7 +15,9 @@ const grownBytes = 2 * record.MaxBytes
 
 // grow counts a value that is about to be added to the batch.
 func (r *reader) grow(v record.Value) error {
-	if r.values += 1 + weight(v)/valueBytes; r.size() > grownBytes {
+	bytes := valueBytes + weight(v)
+	r.values, r.added = r.values+bytes/valueBytes, r.added+bytes
+	if r.batchTab.Reach(&r.mostAdded, r.added); r.size() > grownBytes {
 		return host.Errorf(hostabi.Limit, "the changes make a batch of records larger than the limit of %d MiB", grownBytes>>20)
 	}
 	return nil
@@ -63,7 +65,6 @@ type edit struct {
 func (r *reader) set(in arguments, out answer) (answer, error) {
 	text, mode := in.Bytes(), in.Int()
 	path, err := r.session.compile(text)
-	defer r.charge()
 	var fields []*recordpath.Field
 	for selected := int64(every); err == nil && in.More(); {
 		index, e := in.Int(), edit{mode: mode, place: in.Int()}
@@ -150,7 +151,6 @@ func (r *reader) assign(in arguments, out answer) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.charge()
 	return out, r.eachSelected(r.focus, targets, func(_ int, fields []*recordpath.Field) error {
 		var value record.Value
 		for i, field := range fields {

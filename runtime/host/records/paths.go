@@ -1,6 +1,7 @@
 package records
 
 import (
+	"github.com/weirflow/weir/runtime/expr"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/record"
 	"github.com/weirflow/weir/runtime/record/recordpath"
@@ -13,6 +14,7 @@ func (s *session) compile(text []byte) (*recordpath.Path, error) {
 	const mostPaths = 64
 	path, err := compilePath(s.call, string(text))
 	if err == nil && len(s.paths) < mostPaths {
+		s.tab.Add(expr.CompiledWeight * len(text))
 		s.paths[path.String()] = path
 	}
 	return path, err

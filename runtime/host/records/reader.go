@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
 
@@ -56,11 +57,16 @@ type batch struct {
 	focus []item
 	// values counts those that were decoded or added.
 	values int
+	// added is the weight of the values that changes put in it.
+	added int
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
 func (b *batch) size() int { return b.arena.Size() + b.values*valueBytes }
+
+// isSmall tells whether the batch is worth using again.
+func (b *batch) isSmall() bool { return b.arena.Held()+b.added <= 8*batchBytes }
 
 type reader struct {
 	session *session
@@ -77,9 +83,10 @@ type reader struct {
 	work int
 
 	*batch
-	// charged is how much of the session's memory the batch has taken.
-	charged            int
-	declared, inferred *record.Schema
+	// batchTab is charged for the batch, and schemaTab for the schemas below.
+	batchTab, schemaTab tab.Tab
+	mostAdded           int
+	declared, inferred  *record.Schema
 }
 
 func (s *session) openReader(in arguments, out answer) (answer, error) {
@@ -103,7 +110,9 @@ func (s *session) open(property string, from source, options record.ReadOptions,
 		return nil, err
 	}
 	handle := s.newHandle()
-	s.readers[handle] = &reader{session: s, service: service, source: from, stream: stream, users: 1, batch: batches.Get().(*batch)}
+	r := &reader{session: s, service: service, source: from, stream: stream, users: 1, batch: batches.Get().(*batch)}
+	r.batchTab.Payer, r.schemaTab.Payer, r.arena.Tab = s.call, s.call, &r.batchTab
+	s.readers[handle] = r
 	s.sources++
 	return out.Int(handle), nil
 }
@@ -115,7 +124,9 @@ func (r *reader) release() {
 	r.stream.Close()
 	r.source.close()
 	r.session.sources--
-	if r.size() <= 2*batchBytes {
+	r.batchTab.Close()
+	r.schemaTab.Close()
+	if r.arena.Tab = nil; r.isSmall() {
 		r.empty()
 		batches.Put(r.batch)
 	}
@@ -124,23 +135,16 @@ func (r *reader) release() {
 
 func (b *batch) empty() {
 	b.arena.Reset()
-	b.items, b.focus, b.values = b.items[:0], nil, 0
+	b.items, b.focus, b.values, b.added = b.items[:0], nil, 0, 0
 }
 
 // dropBatch ends the batch, and lets go of memory that a large one took.
 func (r *reader) dropBatch() {
-	if r.size() > 4*batchBytes {
-		r.batch = new(batch)
+	if !r.isSmall() {
+		r.batchTab.Close()
+		r.batch, r.mostAdded = &batch{arena: record.Arena{Tab: &r.batchTab}}, 0
 	}
 	r.empty()
-	r.charge()
-}
-
-// charge brings the session's account of the batch up to date.
-func (r *reader) charge() {
-	change := r.size() - r.charged
-	r.charged += change
-	r.session.call.Use(change)
 }
 
 // peek reports whether another record follows, and leaves it in ahead.
@@ -189,7 +193,6 @@ func (r *reader) loadBatch(in arguments, out answer) (answer, error) {
 		return nil, err
 	}
 	r.focus = r.items
-	r.charge()
 	return out.Int(int64(len(r.items))), nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 	"github.com/weirflow/weir/runtime/record/recordpath"
 )
@@ -83,10 +84,13 @@ type library struct {
 // session has what a guest has open.
 type session struct {
 	*library
-	call    host.Call
-	readers map[int64]*reader
-	writers map[int64]*writer
-	defined map[string]any
+	call host.Call
+	// tab is charged for what lasts as long as the session.
+	tab            tab.Tab
+	readers        map[int64]*reader
+	writers        map[int64]*writer
+	defined        map[string]any
+	largestService int
 	// lastHandle only grows, so that a closed handle stays invalid.
 	lastHandle int64
 	// sources counts the readers that are open, or that a writer still needs.
@@ -105,10 +109,12 @@ type session struct {
 }
 
 func newSession(call host.Call, shared *library) *session {
-	return &session{
+	s := &session{
 		library: shared, call: call, evaluator: recordpath.Evaluator{Pacer: call},
 		readers: map[int64]*reader{}, writers: map[int64]*writer{}, paths: map[string]*recordpath.Path{},
 	}
+	s.tab.Payer, s.evaluator.Tab, s.scratch.Tab = call, &s.tab, &s.tab
+	return s
 }
 
 func (s *session) newHandle() int64 {
@@ -163,6 +169,7 @@ func (s *session) closeStreams() {
 // Close runs when the engine's session ends, however that comes about.
 func (s *session) Close() error {
 	s.closeStreams()
+	s.tab.Close()
 	for _, service := range s.defined {
 		closeService(service)
 	}

@@ -24,7 +24,7 @@ func (r *reader) infer() (*record.Schema, error) {
 		return nil, err
 	}
 	defer stream.Close()
-	r.inferred, err = record.Infer(stream.Next)
+	r.inferred, err = record.Infer(&r.schemaTab, stream.Next)
 	return r.inferred, err
 }
 
@@ -38,7 +38,9 @@ func (r *reader) schemaText(_ arguments, out answer) (answer, error) {
 }
 
 func (r *reader) declare(in arguments, out answer) (answer, error) {
-	schema, err := r.session.findSchema(in.Text(), in.Text())
+	registry, text := in.Text(), in.Text()
+	r.schemaTab.Add(record.SchemaWeight(text))
+	schema, err := r.session.findSchema(registry, text)
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +74,11 @@ func (l *library) parseSchema(text string) (*record.Schema, error) {
 	return schema, err
 }
 
-func (l *library) checkSchema(_ host.Call, in arguments, out answer) (answer, error) {
-	_, err := l.parseSchema(in.Text())
+func (l *library) checkSchema(call host.Call, in arguments, out answer) (answer, error) {
+	text := in.Text()
+	call.Use(record.SchemaWeight(text))
+	defer call.Use(-record.SchemaWeight(text))
+	_, err := l.parseSchema(text)
 	return out, err
 }
 

@@ -46,6 +46,8 @@ func (s *session) defineService(in arguments, out answer) (answer, error) {
 	case size > mostBytes || len(s.defined) == mostServices && s.defined[name] == nil:
 		return nil, host.Errorf(hostabi.Limit, "a session can define %d record services, each with up to 1 MiB of properties", mostServices)
 	}
+	const weightPerByte = 32 // as for a schema
+	s.tab.Reach(&s.largestService, size*weightPerByte*(len(s.defined)+1))
 	service, err := Inline(s.services[index], s.call.Component(), values)
 	if err != nil {
 		return nil, err

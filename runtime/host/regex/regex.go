@@ -7,6 +7,7 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/expr/javaregex"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // maxAnswerBytes bounds what one call can make the host allocate.
@@ -68,12 +69,15 @@ func find(pattern *javaregex.Regexp, call host.Call, arguments *hostabi.FieldRea
 		return answer, nil
 	}
 	var offsets []byte
+	found, peak := tab.Tab{Payer: call}, cap(answer)
+	defer found.Close()
 	err := pattern.FindAll(text, call, func(match []int) bool {
 		offsets = offsets[:0]
 		for _, offset := range match {
 			offsets = binary.LittleEndian.AppendUint32(offsets, uint32(offset))
 		}
 		answer = answer.Bytes(offsets)
+		found.Reach(&peak, cap(answer))
 		most--
 		return most > 0 && len(answer) <= maxAnswerBytes
 	})

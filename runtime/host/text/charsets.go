@@ -11,20 +11,20 @@ import (
 // maxConvertedBytes keeps a conversion, which cannot be interrupted, short.
 const maxConvertedBytes = 16 << 20
 
-func encode(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
-	return convert(arguments, answer, func(charset encoding.Encoding, text []byte) ([]byte, error) {
+func encode(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	return convert(call, arguments, answer, func(charset encoding.Encoding, text []byte) ([]byte, error) {
 		return charset.NewEncoder().Bytes(text)
 	})
 }
 
-func decode(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
-	return convert(arguments, answer, func(charset encoding.Encoding, data []byte) ([]byte, error) {
+func decode(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	return convert(call, arguments, answer, func(charset encoding.Encoding, data []byte) ([]byte, error) {
 		return charset.NewDecoder().Bytes(data)
 	})
 }
 
 func convert(
-	arguments *hostabi.FieldReader, answer hostabi.Fields, run func(encoding.Encoding, []byte) ([]byte, error),
+	call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields, run func(encoding.Encoding, []byte) ([]byte, error),
 ) (hostabi.Fields, error) {
 	name, input := arguments.Text(), arguments.Bytes()
 	if err := arguments.Err(); err != nil {
@@ -37,6 +37,9 @@ func convert(
 	if !known {
 		return nil, host.Errorf(hostabi.Invalid, "%q is not a known character set", name)
 	}
+	const mostGrowth = 4
+	call.Use(mostGrowth * len(input))
+	defer call.Use(-mostGrowth * len(input))
 	output, err := run(charset, input)
 	if err != nil {
 		return nil, host.Errorf(hostabi.Invalid, "the text has a character that %s lacks", name)

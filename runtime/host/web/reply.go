@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // A compressed reply may expand to freeExpansion plus mostExpansion times its
@@ -58,7 +59,8 @@ func (e *exchange) readBody(reply *http.Response) ([]byte, error) {
 			return nil, err
 		}
 	}
-	sink := &bodySink{exchange: e}
+	sink := &bodySink{exchange: e, tab: tab.Tab{Payer: e.call}}
+	defer sink.tab.Close()
 	if e.target != 0 {
 		sink.file = e.call.Writer(e.target)
 	}
@@ -78,10 +80,13 @@ type bodySink struct {
 	file io.Writer
 	kept []byte
 	seen int64
+	tab  tab.Tab
+	peak int
 }
 
 func (s *bodySink) Write(data []byte) (int, error) {
 	s.kept = append(s.kept, data[:min(int64(len(data)), s.most-int64(len(s.kept)))]...)
+	s.tab.Reach(&s.peak, cap(s.kept))
 	switch s.seen += int64(len(data)); {
 	case s.file != nil:
 		return s.file.Write(data)

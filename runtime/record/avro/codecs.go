@@ -15,9 +15,11 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
 
@@ -45,11 +47,19 @@ var errBlockTooLarge = host.Errorf(hostabi.Limit, "a block is larger than the li
 type inflation struct {
 	data       bytes.Buffer
 	checkpoint func()
+	tab        *tab.Tab
+	// mostData and mostWindow are what the tab was charged.
+	mostData, mostWindow int
 }
+
+// expect charges for a block of some size. The buffer doubles, so as it grows it
+// is half as large again.
+func (i *inflation) expect(size int) { i.tab.Reach(&i.mostData, size+size/2) }
 
 func (i *inflation) readFrom(source io.Reader) error {
 	for {
 		i.checkpoint()
+		i.expect(i.data.Len())
 		switch _, err := io.CopyN(&i.data, source, blockBytes); {
 		case i.data.Len() > record.MaxBytes:
 			return errBlockTooLarge
@@ -128,6 +138,7 @@ func unpackSnappy(into *inflation, packed []byte) error {
 	} else if size > record.MaxBytes {
 		return errBlockTooLarge
 	}
+	into.expect(size)
 	into.data.Grow(size)
 	block, err := snappy.Decode(into.data.AvailableBuffer()[:size], packed)
 	if err == nil && crc32.ChecksumIEEE(block) != sum {
@@ -159,11 +170,20 @@ func packXZ(into *bytes.Buffer, block paced) error {
 }
 
 func unpackXZ(into *inflation, packed []byte) error {
-	unpacker, err := xz.ReaderConfig{DictCap: record.MaxBytes}.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return err
+	// The library tells the size of a dictionary only by refusing it.
+	for window := 2 * blockBytes; ; {
+		into.tab.Reach(&into.mostWindow, window)
+		unpacker, err := xz.ReaderConfig{DictCap: window}.NewReader(bytes.NewReader(packed))
+		if err == nil {
+			err = into.readFrom(unpacker)
+		}
+		refusal, refused := errors.AsType[*lzma.ErrDictSize](err)
+		if !refused || refusal.HeaderDictSize > record.MaxBytes {
+			return err
+		}
+		window = max(int(refusal.HeaderDictSize), min(2*window, record.MaxBytes))
+		into.data.Reset()
 	}
-	return into.readFrom(unpacker)
 }
 
 func packZstandard(into *bytes.Buffer, block paced) error {
@@ -174,9 +194,24 @@ func packZstandard(into *bytes.Buffer, block paced) error {
 }
 
 func unpackZstandard(into *inflation, packed []byte) error {
+	// A decoder keeps the largest window that it has met.
+	var header zstd.Header
+	if err := header.Decode(packed); err != nil {
+		return err
+	}
+	window := header.WindowSize
+	if header.SingleSegment {
+		window = header.FrameContentSize
+	}
+	const usualWindow = 2 << 20
+	window = min(max(window, usualWindow), record.MaxBytes)
 	unpacker := zstdUnpackers.Get().(*zstd.Decoder)
-	defer zstdUnpackers.Put(unpacker)
-	if err := unpacker.Reset(bytes.NewReader(packed)); err != nil {
+	if window == usualWindow {
+		defer zstdUnpackers.Put(unpacker)
+	} else {
+		into.tab.Reach(&into.mostWindow, int(window))
+	}
+	if err := unpacker.ResetWithOptions(bytes.NewReader(packed), zstd.WithDecoderMaxWindow(window)); err != nil {
 		return err
 	}
 	return into.readFrom(unpacker)

@@ -26,7 +26,7 @@ type decoder struct {
 	steps      int
 	// values and spelt count what the record holds and the text that its schema
 	// supplies, since either can be vast where the data is a few bytes.
-	values, spelt int
+	values, spelt, mostSpelt int
 }
 
 func (d *decoder) long() (int64, error) {
@@ -93,6 +93,7 @@ func (d *decoder) value(s *record.Schema, depth int) (record.Value, error) {
 	} else if d.spelt+d.arena.Size() > record.MaxBytes {
 		return record.Null(), record.ErrTooLarge
 	}
+	d.arena.Tab.Reach(&d.mostSpelt, d.spelt)
 	if s.Type == record.TypeUnion {
 		i, err := d.index(len(s.Options), "the union")
 		if err != nil {

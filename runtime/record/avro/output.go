@@ -76,8 +76,9 @@ type output struct {
 	marker    [syncBytes]byte
 	packed    bytes.Buffer
 	// pending counts the records in the encoder, and size the bytes flushed.
-	pending int
-	size    int64
+	pending  int
+	size     int64
+	mostData int
 }
 
 // begin starts a file. One that was begun must have been flushed.
@@ -99,7 +100,9 @@ func (o *output) begin(l *layout) {
 func (o *output) write(r *record.Record) error {
 	if err := o.encoder.datum(r, o.layout.schema); err != nil {
 		return err
-	} else if o.pending++; len(o.encoder.data) < blockBytes && o.pending < blockBytes {
+	}
+	o.Tab.Reach(&o.mostData, cap(o.encoder.data)+o.packed.Cap())
+	if o.pending++; len(o.encoder.data) < blockBytes && o.pending < blockBytes {
 		return nil
 	}
 	return o.flush()

@@ -20,7 +20,7 @@ import (
 var Syntax = record.SchemaSyntax{Parse: ParseSchema, Format: FormatSchema}
 
 const (
-	maxSchemaBytes = 4 << 20
+	maxSchemaBytes = record.MaxSchemaBytes
 	// maxDigits bounds a decimal, since printing one takes more than linear time.
 	maxDigits = 1000
 	// maxOptions bounds a union, since each value is tried against its options.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
 
@@ -43,24 +44,30 @@ type container struct {
 	packed     []byte
 	unpacked   inflation
 	// left counts the records of the block that are still to be read.
-	left int64
+	left       int64
+	tab        tab.Tab
+	mostPacked int
 }
 
 // openContainer reads the header. The caller sets the schema.
 func openContainer(call host.Call, content *io.SectionReader) (*container, error) {
-	c := &container{content: content, from: bufio.NewReader(content)}
+	c := &container{content: content, from: bufio.NewReader(content), tab: tab.Tab{Payer: call}}
+	c.arena.Tab, c.unpacked.tab = &c.tab, &c.tab
 	c.checkpoint, c.unpacked.checkpoint = call.Checkpoint, call.Checkpoint
 	codecName, err := c.readHeader()
-	if err != nil {
-		return nil, fmt.Errorf("the Avro header: %w", err)
-	}
 	var known bool
-	if c.codec, known = codecs[codecName]; !known {
-		return nil, invalid("the Avro codec %s is not known", record.Quote(codecName))
-	} else if c.schemaText == "" {
-		return nil, invalid("the Avro header has no schema")
+	switch c.codec, known = codecs[codecName]; {
+	case err != nil:
+		err = fmt.Errorf("the Avro header: %w", err)
+	case !known:
+		err = invalid("the Avro codec %s is not known", record.Quote(codecName))
+	case c.schemaText == "":
+		err = invalid("the Avro header has no schema")
+	default:
+		return c, nil
 	}
-	return c, nil
+	c.close()
+	return nil, err
 }
 
 func (c *container) readHeader() (codecName string, err error) {
@@ -128,6 +135,7 @@ func (c *container) readPacked(size int64) error {
 	case size > record.MaxBytes+syncBytes:
 		return errBlockTooLarge
 	}
+	c.tab.Reach(&c.mostPacked, int(size))
 	c.packed = slices.Grow(c.packed[:0], int(size))[:size]
 	_, err := io.ReadFull(c.from, c.packed)
 	return err
@@ -178,7 +186,7 @@ func (c *container) next() (record.Value, error) {
 	return c.datum(c.schema)
 }
 
-func (*container) close() {}
+func (c *container) close() { c.tab.Close() }
 
 // bare reads records that follow one another, with no header.
 type bare struct {
@@ -191,7 +199,9 @@ type bare struct {
 }
 
 func openBare(call host.Call, content io.Reader, schema *record.Schema, isCounted bool) *bare {
-	return &bare{decoder{checkpoint: call.Checkpoint}, schema, record.NewInput(call, content), isCounted}
+	b := &bare{decoder{checkpoint: call.Checkpoint}, schema, record.NewInput(call, content), isCounted}
+	b.arena.Tab = &b.input.Tab
+	return b
 }
 
 func (b *bare) next() (record.Value, error) {

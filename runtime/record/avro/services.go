@@ -112,11 +112,14 @@ func (s *readerService) OpenReader(call host.Call, file hostabi.Handle, options 
 	from, err := openContainer(call, content)
 	if err != nil {
 		return nil, err
-	} else if from.schema, err = s.parse(from.schemaText); err != nil {
+	}
+	from.tab.Add(record.SchemaWeight(from.schemaText))
+	if from.schema, err = s.parse(from.schemaText); err != nil {
+		from.close()
 		return nil, fmt.Errorf("the Avro header: %w", err)
 	}
 	r := &reader{source: from, schema: from.schema, wraps: from.schema.Type != record.TypeRecord}
-	if declared != nil {
+	if r.arena.Tab = &from.tab; declared != nil {
 		r.schema, r.fits = declared, !options.Unchecked
 	} else if r.wraps {
 		r.schema = &record.Schema{Type: record.TypeRecord, Fields: []record.Field{{Name: valueField, Schema: from.schema}}}
@@ -181,10 +184,12 @@ func (s *writerService) OpenWriter(call host.Call, file hostabi.Handle, inherite
 	if err != nil {
 		return nil, err
 	}
-	return &writer{
+	w := &writer{
 		output:  output{Output: record.NewOutput(call, file), encoder: encoder{checkpoint: call.Checkpoint}, codecName: s.codecName},
 		service: s, call: call, file: file, given: given, isDeclared: isDeclared,
-	}, nil
+	}
+	w.arena.Tab, w.encoder.arena.Tab = &w.Tab, &w.Tab
+	return w, nil
 }
 
 func (s *writerService) layoutOf(schema *record.Schema) *layout {

@@ -109,7 +109,7 @@ func hasShape(v record.Value, s *record.Schema) bool {
 
 func (w *writer) infer() *record.Inference {
 	if w.inference == nil {
-		w.inference = new(record.Inference)
+		w.inference = &record.Inference{Tab: &w.Tab}
 		w.inference.Extend(w.given)
 	}
 	return w.inference
@@ -121,7 +121,7 @@ func (w *writer) beginStretch(l *layout) error {
 			return err
 		}
 		const memoryPerByte = 8
-		w.call.Use(memoryPerByte * len(l.text))
+		w.Tab.Add(memoryPerByte * len(l.text))
 	}
 	w.stretches = append(w.stretches, stretch{layout: l, start: w.size, isInferred: w.inference != nil})
 	w.begin(l)

@@ -253,7 +253,7 @@ func (r *reader) Schema() (*record.Schema, error) {
 	if r.schema != nil {
 		return r.schema, nil
 	}
-	var inference record.Inference
+	inference := record.Inference{Tab: &r.input.Tab}
 	var header record.Record
 	for _, c := range r.columns {
 		if c.name != "" {

@@ -247,7 +247,7 @@ type rows struct {
 func (r *rows) next() error {
 	for {
 		rest := r.input.Rest()
-		if rest == "" && r.input.Ended() {
+		if r.arena.Tab = &r.input.Tab; rest == "" && r.input.Ended() {
 			return io.EOF
 		}
 		end, err := r.row(rest, r.input.Ended())

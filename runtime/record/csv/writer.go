@@ -95,6 +95,7 @@ func (w *writer) Write(r *record.Record) error {
 		} else {
 			out = w.appendValue(out, r.At(place))
 		}
+		w.Weigh(out)
 	}
 	w.Buffer = out
 	w.endRow(start, len(w.places))
@@ -121,6 +122,8 @@ func (w *writer) place(r *record.Record) error {
 				if at = len(w.names); at == record.MaxFields {
 					return record.ErrTooManyFields
 				}
+				const columnBytes = 80
+				w.Tab.Add(columnBytes + len(name))
 				w.names, w.places = append(w.names, strings.Clone(name)), append(w.places, -1)
 				w.index[w.names[at]] = at
 			}
@@ -140,6 +143,7 @@ func (w *writer) writeHeader() {
 			w.Buffer = w.appendSeparator(w.Buffer)
 		}
 		w.Buffer = w.appendValue(w.Buffer, record.String(name))
+		w.Weigh(w.Buffer)
 	}
 	w.endRow(start, len(w.names))
 }
@@ -168,7 +172,7 @@ func (w *writer) appendValue(out []byte, v record.Value) []byte {
 	case kind == record.KindString:
 		w.scratch = v.AppendText(append(w.scratch[:0], '\''))
 	default:
-		style := record.JSONStyle{Formats: *formats}
+		style := record.JSONStyle{Formats: *formats, Output: w.Output}
 		w.scratch = style.Append(append(w.scratch[:0], '\''), v, 0)
 	}
 	// The scratch has an apostrophe before the text, in case it needs a guard.
@@ -314,6 +318,7 @@ func (w *writer) widen() error {
 		w.Buffer = append(w.Buffer, written.text[:len(written.text)-written.ending]...)
 		for range len(w.names) - max(1, w.stretches[0].width) {
 			w.Buffer = append(w.Buffer, padding...)
+			w.Weigh(w.Buffer)
 		}
 		w.Buffer = append(w.Buffer, w.lineEnd...)
 		if err := w.EndRecord(); err != nil {

@@ -64,7 +64,9 @@ func NewScanner(call host.Call, content *io.SectionReader, syntax Syntax) *Scann
 	if syntax.Lenient {
 		text = newLenientReader(text)
 	}
-	return &Scanner{syntax: syntax, input: record.NewInput(call, text)}
+	s := &Scanner{syntax: syntax, input: record.NewInput(call, text)}
+	s.arena.Tab = &s.input.Tab
+	return s
 }
 
 // Line is where the last record began.
@@ -256,7 +258,7 @@ func (r *reader) Schema() (schema *record.Schema, err error) {
 	if r.schema == nil {
 		again := r.service.open(r.call, r.file)
 		defer again.Close()
-		r.schema, err = record.Infer(again.Next)
+		r.schema, err = record.Infer(&r.input.Tab, again.Next)
 	}
 	return r.schema, err
 }

@@ -14,19 +14,21 @@ import (
 
 type compression struct {
 	mimeType string
+	// memory is about what one compressor holds.
+	memory int
 	// open starts no goroutine, since only the call's own may write content.
 	open func(to io.Writer, level int) (io.WriteCloser, error)
 }
 
 var compressions = map[string]compression{
 	"none": {mimeType: "application/json"},
-	"gzip": {"application/gzip", func(to io.Writer, level int) (io.WriteCloser, error) {
+	"gzip": {"application/gzip", 1 << 20, func(to io.Writer, level int) (io.WriteCloser, error) {
 		return gzip.NewWriterLevel(to, level)
 	}},
-	"zstd": {"application/zstd", func(to io.Writer, _ int) (io.WriteCloser, error) {
+	"zstd": {"application/zstd", 1 << 20, func(to io.Writer, _ int) (io.WriteCloser, error) {
 		return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(256<<10))
 	}},
-	"snappy framed": {"application/x-snappy-framed", func(to io.Writer, _ int) (io.WriteCloser, error) {
+	"snappy framed": {"application/x-snappy-framed", 256 << 10, func(to io.Writer, _ int) (io.WriteCloser, error) {
 		return s2.NewWriter(to, s2.WriterSnappyCompat(), s2.WriterConcurrency(1)), nil
 	}},
 }
@@ -44,8 +46,10 @@ func (s *writerService) OpenWriter(call host.Call, file hostabi.Handle, inherite
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{Writing: writing, service: s, isArray: s.isArray}
+	w := &writer{Writing: writing, service: s, style: s.style, isArray: s.isArray}
+	w.style.Output = w.Output
 	if s.compression.open != nil {
+		w.Tab.Add(s.compression.memory)
 		if w.compressor, err = s.compression.open(w.To, s.level); err != nil {
 			return nil, err
 		}
@@ -57,6 +61,7 @@ func (s *writerService) OpenWriter(call host.Call, file hostabi.Handle, inherite
 type writer struct {
 	*record.Writing
 	service    *writerService
+	style      record.JSONStyle
 	compressor io.WriteCloser
 	isArray    bool
 }
@@ -81,7 +86,7 @@ func (w *writer) Write(r *record.Record) error {
 	if w.service.style.Pretty && w.isArray {
 		out, depth = append(out, "\n  "...), 1
 	}
-	w.Buffer = w.service.style.Append(out, record.Nested(r), depth)
+	w.Buffer = w.style.Append(out, record.Nested(r), depth)
 	return w.EndRecord()
 }
 

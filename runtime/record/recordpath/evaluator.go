@@ -6,6 +6,7 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/expr/javaregex"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
 
@@ -34,12 +35,15 @@ var (
 type Evaluator struct {
 	// Pacer, if set, is called during long work and may panic to end it. A host.Call is one.
 	Pacer javaregex.Pacer
+	// Tab, if set, is charged for the most that one evaluation has held.
+	Tab *tab.Tab
 
 	stack  []*Field
 	chunks []*[chunkSize]Field
 	used   int
 	made   int
 	work   int
+	peak   int
 }
 
 // Select gives the fields that a path selects, in order. A child that is absent is selected too,
@@ -148,6 +152,8 @@ func (e *Evaluator) pushValue(name string, v record.Value) {
 
 func (e *Evaluator) spend(work int) {
 	if e.work += work; e.work >= checkpointWork {
+		const fieldBytes = 2 * valueBytes
+		e.Tab.Reach(&e.peak, e.made+e.used*fieldBytes)
 		if e.work = 0; e.Pacer != nil {
 			e.Pacer.Checkpoint()
 		}

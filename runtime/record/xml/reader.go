@@ -75,7 +75,9 @@ type place struct {
 func (r *reader) survey() error {
 	if r.root == nil {
 		r.root = new(place)
-		for ahead := r.open(); r.places <= record.MaxFields; {
+		ahead := r.open()
+		defer ahead.Close()
+		for r.places <= record.MaxFields {
 			next, err := ahead.next()
 			if err != nil {
 				break
@@ -113,6 +115,7 @@ func (r *reader) child(parent *place, name string) *place {
 		}
 		// A long name counts as several, which bounds their memory too.
 		const bytesPerPlace = 256
+		r.meter.tab.Add(bytesPerPlace + len(name))
 		child, r.places = new(place), r.places+1+len(name)/bytesPerPlace
 		parent.children[strings.Clone(name)] = child
 	}
@@ -203,12 +206,11 @@ func (r *reader) Schema() (_ *record.Schema, err error) {
 		if err = r.survey(); err == nil {
 			again := *r
 			again.scanner = r.open()
-			r.schema, err = record.Infer(again.Next)
+			defer again.Close()
+			r.schema, err = record.Infer(&r.meter.tab, again.Next)
 		}
 	}
 	return r.schema, err
 }
 
 func (r *reader) Line() int { return r.line }
-
-func (*reader) Close() {}

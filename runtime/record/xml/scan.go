@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
 
@@ -29,9 +30,18 @@ type layout struct {
 type meter struct {
 	from io.Reader
 	call host.Call
-	// bytes counts since the record began, and signs the equals signs since the
-	// token did, as each may be an attribute.
-	bytes, signs int
+	tab  tab.Tab
+	// bytes and values count since the record began, and tokenBytes and signs
+	// since the token did. Each equals sign may be an attribute.
+	bytes, values, tokenBytes, signs int
+	peak                             int
+}
+
+// weight is about what the decoder and the scanner hold outside the arena: a
+// token in a buffer that doubles, its attributes, and the record's names and texts.
+func (m *meter) weight() int {
+	const attributeBytes, nameBytes = 160, 32
+	return m.tokenBytes + attributeBytes*m.signs + m.bytes + nameBytes*m.values
 }
 
 func (m *meter) Read(into []byte) (int, error) {
@@ -42,6 +52,8 @@ func (m *meter) Read(into []byte) (int, error) {
 	}
 	n, err := m.from.Read(into)
 	m.bytes, m.signs = m.bytes+n, m.signs+bytes.Count(into[:n], []byte{'='})
+	m.tokenBytes += n
+	m.tab.Reach(&m.peak, m.weight())
 	return n, err
 }
 
@@ -53,20 +65,24 @@ type scanner struct {
 	meter   meter
 	arena   record.Arena
 	// text is a stack of the open elements' texts.
-	text         []byte
-	line, values int
-	inRoot       bool
+	text   []byte
+	line   int
+	inRoot bool
 	// isDecoded is true once the character set is settled.
 	isDecoded bool
 }
 
 func newScanner(call host.Call, content *io.SectionReader, l layout) *scanner {
 	text := record.Decode(content, nil)
-	s := &scanner{layout: l, meter: meter{from: text, call: call}, isDecoded: text != io.Reader(content)}
+	s := &scanner{layout: l, meter: meter{from: text, call: call, tab: tab.Tab{Payer: call}}, isDecoded: text != io.Reader(content)}
+	s.arena.Tab = &s.meter.tab
 	s.decoder = xml.NewDecoder(&s.meter)
 	s.decoder.CharsetReader = s.decode
 	return s
 }
+
+// Close gives back the memory that the scanner was charged for.
+func (s *scanner) Close() { s.meter.tab.Close() }
 
 // decode follows the declaration, unless a byte order mark came before it. One
 // that could be read without such a mark is not in UTF-16, whatever it says.
@@ -87,7 +103,7 @@ func (s *scanner) position() int {
 }
 
 func (s *scanner) token() (xml.Token, error) {
-	s.meter.signs = 0
+	s.meter.tokenBytes, s.meter.signs = 0, 0
 	token, err := s.decoder.Token()
 	if err == nil || err == io.EOF {
 		return token, err
@@ -118,7 +134,7 @@ func (s *scanner) pastLimit(err error) error {
 // next gives a record, which is stale after the next call, or io.EOF.
 func (s *scanner) next() (*record.Record, error) {
 	for {
-		s.line, s.meter.bytes, s.values, s.text = s.position(), 0, 0, s.text[:0]
+		s.line, s.meter.bytes, s.meter.values, s.text = s.position(), 0, 0, s.text[:0]
 		token, err := s.token()
 		switch token := token.(type) {
 		case nil:
@@ -154,7 +170,7 @@ func (s *scanner) asRecord(v record.Value) *record.Record {
 }
 
 func (s *scanner) element(start xml.StartElement, depth int) (record.Value, error) {
-	if s.values += 1 + len(start.Attr); s.values > record.MaxValues {
+	if s.meter.values += 1 + len(start.Attr); s.meter.values > record.MaxValues {
 		return record.Null(), s.pastLimit(record.ErrTooMany)
 	} else if depth > record.MaxDepth {
 		return record.Null(), record.AtLine(s.position(), record.ErrTooDeep)
