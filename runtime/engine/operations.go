@@ -180,11 +180,11 @@ type templateCache struct {
 }
 
 func (c *templateCache) compile(text string, s *session) (*expr.Template, error) {
-	const mostBytes = 4 << 20
+	const mostBytes = 16 << 20
 	if template := c.compiled[text]; template != nil {
 		return template, nil
 	}
-	weight := expr.CompiledWeight * min(len(text), expr.MaxResultBytes)
+	weight := expr.CompiledWeight * min(len(text), 4<<20) // so that it cannot overflow
 	s.use(weight)
 	defer s.use(-weight)
 	text = strings.Clone(text)

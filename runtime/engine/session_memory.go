@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/weirflow/weir/hostabi/units"
+import (
+	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/internal/heap"
+)
 
 const (
 	// A session's first bytes are part of its instance's overhead, and the rest
@@ -42,6 +45,10 @@ func (s *session) reserve(used, claims int) {
 
 // releaseMemory follows the end of a session.
 func (s *session) releaseMemory() {
+	const worthCollecting = 8 << 20
+	if s.reserved > worthCollecting {
+		heap.ReleaseSoon()
+	}
 	if s.reserved > 0 {
 		s.account.Overdraw(-int64(s.reserved))
 		s.reserved = 0

@@ -11,7 +11,7 @@ const (
 	// Text up to this length is compiled through a cache. Longer text is compiled with checkpoints.
 	maxCachedTemplate = 512
 	// compileWork is charged for each byte, since compiled text takes far more memory than plain.
-	compileWork = 256
+	compileWork = CompiledWeight
 )
 
 // evaluateText builds evaluateELString. Parameters have no value in the text, which may come

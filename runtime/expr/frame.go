@@ -14,7 +14,7 @@ const (
 	// It therefore bounds memory too.
 	maxWork = 256 << 20
 	// CompiledWeight is about the memory that a byte of an expression or a path takes once compiled.
-	CompiledWeight = 64
+	CompiledWeight = 256
 	callWork       = 16
 	checkpointWork = 16 << 10
 )

@@ -18,6 +18,7 @@ import (
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/builtin"
 	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/internal/heap"
 	"github.com/weirflow/weir/runtime/sandbox"
 	"github.com/weirflow/weir/runtime/store"
 )
@@ -67,6 +68,7 @@ type Runtime struct {
 
 // OpenRuntime opens the data directory and loads the built-in components.
 func OpenRuntime(ctx context.Context, settings Settings) (*Runtime, error) {
+	heap.Watch()
 	if err := settings.complete(); err != nil {
 		return nil, err
 	}

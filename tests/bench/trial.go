@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -208,14 +207,8 @@ const (
 
 // memory reads a field in megabytes.
 func memory(process *harness.Process, field string) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
-	if err != nil {
-		return 0, err
-	}
-	var kibibytes float64
-	_, value, _ := strings.Cut(string(status), field+":")
-	_, err = fmt.Sscan(value, &kibibytes)
-	return kibibytes * 1024 / megabyte, err
+	bytes, err := process.Memory(field)
+	return float64(bytes) / megabyte, err
 }
 
 func (t *trial) recordMemory(name string, s *server, field string) error {

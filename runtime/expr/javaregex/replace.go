@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 var replacementQuoter = strings.NewReplacer(`\`, `\\`, `$`, `\$`)
@@ -29,12 +31,15 @@ func (re *Regexp) replace(dst []byte, text, replacement string, count, limit int
 	var failure error
 	copied := 0
 	budget := newBudget(text, pacer)
+	result, charged := tab.For(pacer), cap(dst)
+	defer result.Close()
 	err := re.FindAll(text, pacer, func(match []int) bool {
 		dst = append(dst, text[copied:match[0]]...)
 		copied = match[1]
 		if dst, failure = re.Expand(dst, replacement, text, match, limit); failure == nil {
 			failure = budget.spend(len(replacement))
 		}
+		result.Reach(&charged, cap(dst))
 		count--
 		return failure == nil && count > 0
 	})

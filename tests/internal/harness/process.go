@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -62,6 +63,18 @@ func (p *Process) Output() string {
 
 // PID is the process's id.
 func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Memory reads a field of Linux's /proc/PID/status, such as VmRSS, in bytes.
+func (p *Process) Memory(field string) (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if err != nil {
+		return 0, err
+	}
+	var kibibytes int64
+	_, value, _ := strings.Cut(string(status), field+":")
+	_, err = fmt.Sscan(value, &kibibytes)
+	return kibibytes << 10, err
+}
 
 // Await waits for the output to match a pattern, and returns the match and its groups.
 func (p *Process) Await(pattern string) ([]string, error) {
