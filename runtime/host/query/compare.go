@@ -26,6 +26,12 @@ func comparisonFunctions() map[string]function {
 		"boolean": {body: func(_ *engine, arguments []record.Value) (record.Value, error) {
 			return record.Bool(arguments[0].Int() != 0), nil
 		}},
+		"numeric": {body: func(_ *engine, arguments []record.Value) (record.Value, error) {
+			if n, isNumber := number.Of(arguments[0]); isNumber {
+				return n, nil
+			}
+			return arguments[0], nil
+		}},
 		"distinct": {Signature: condition, seesNull: true, body: func(_ *engine, arguments []record.Value) (record.Value, error) {
 			return record.Bool(!equal(arguments[0], arguments[1])), nil
 		}},
@@ -75,6 +81,14 @@ func align(a, b record.Value) (_, _ record.Value, ok bool) {
 		return a, b, err == nil && !b.IsNull()
 	}
 	return a, b, false
+}
+
+func holding(schema *record.Schema) (holds dialect.Holding) {
+	for _, option := range append([]*record.Schema{schema}, schema.Options...) {
+		holds.Text = holds.Text || option.Type == record.TypeString
+		holds.Numbers = holds.Numbers || option.Type >= record.TypeInt && option.Type <= record.TypeDecimal
+	}
+	return holds
 }
 
 // comparedNumber takes true for 1 and false for 0.

@@ -43,9 +43,10 @@ type engine struct {
 	connection *sqlite3.Conn
 	statement  *sqlite3.Stmt
 	memory     reflect.Value
-	// pieces and fields are what the query was prepared from.
+	// pieces, fields and holds are what the query was prepared from.
 	pieces  []dialect.Piece
 	fields  []string
+	holds   []dialect.Holding
 	query   *dialect.Query
 	columns []column
 	// selected is the select list of the run that is under way.
@@ -198,9 +199,10 @@ func (e *engine) prepare(pieces []dialect.Piece, schema record.SchemaSource) (er
 		}
 		for _, field := range described.Fields {
 			options.Fields = append(options.Fields, field.Name)
+			options.Holds = append(options.Holds, holding(field.Schema))
 		}
 	}
-	if unchanged && slices.Equal(options.Fields, e.fields) {
+	if unchanged && slices.Equal(options.Fields, e.fields) && slices.Equal(options.Holds, e.holds) {
 		return nil
 	}
 	if options.Fields != nil {
@@ -213,7 +215,7 @@ func (e *engine) prepare(pieces []dialect.Piece, schema record.SchemaSource) (er
 			return err
 		}
 	}
-	e.pieces, e.fields, e.query = pieces, options.Fields, query
+	e.pieces, e.fields, e.holds, e.query = pieces, options.Fields, options.Holds, query
 	return e.compile()
 }
 

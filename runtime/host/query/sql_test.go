@@ -117,6 +117,14 @@ func TestFractionsSurviveDivision(t *testing.T) {
 	})
 }
 
+func TestAColumnOfTextMeetsOneOfNumbers(t *testing.T) {
+	newRig(t).expect(`{"id":1,"ref":"02"} {"id":2,"ref":"none"}`, map[string]string{
+		"SELECT b.id FROM FLOWFILE a JOIN FLOWFILE b ON a.ref = b.id":         `{"id":2}`,
+		"SELECT id FROM FLOWFILE WHERE id NOT IN (SELECT ref FROM FLOWFILE)":  `{"id":1}`,
+		"SELECT id FROM FLOWFILE WHERE ref IN (SELECT id AS n FROM FLOWFILE)": `{"id":1}`,
+	})
+}
+
 func TestAGroupHasOnlyItsKeysAndAggregates(t *testing.T) {
 	r := newRig(t)
 	r.expect(orders, map[string]string{

@@ -50,9 +50,14 @@ type Options struct {
 	Functions map[string]Signature
 	// Fields are the table's columns, if they are known.
 	Fields []string
+	// Holds has what each of those columns may hold.
+	Holds []Holding
 	// Checkpoint is called before each costly check. It may panic.
 	Checkpoint func()
 }
+
+// Holding tells the kinds of value that the engine would never take for equal.
+type Holding struct{ Text, Numbers bool }
 
 // Query is a translated SELECT.
 type Query struct {

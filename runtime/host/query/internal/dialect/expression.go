@@ -127,6 +127,20 @@ func onlyText(o operand) bool {
 	return text == "" || text[0] >= 'a' && text != "true" && text != "false"
 }
 
+// mixes reports whether two operands are columns in which text may meet a number.
+func (p *parser) mixes(a, b operand) bool {
+	var x, y Holding
+	for i, field := range p.Fields {
+		if strings.EqualFold(field, a.field) {
+			x = p.Holds[i]
+		}
+		if strings.EqualFold(field, b.field) {
+			y = p.Holds[i]
+		}
+	}
+	return x.Text && y.Numbers || x.Numbers && y.Text
+}
+
 // compare leaves equality to the engine where no conversion can matter, and in joins, for which
 // it can then build an index.
 func (p *parser) compare(left operand, operator string, right operand) string {
@@ -134,7 +148,7 @@ func (p *parser) compare(left operand, operator string, right operand) string {
 	switch {
 	case operator != "=" && operator != "<>" && operator != "!=":
 		return "(" + p.call("compare", left.sql, right.sql) + " " + operator + " 0)"
-	case onlyText(left) || onlyText(right) || left.qualified && right.qualified:
+	case onlyText(left) || onlyText(right) || left.qualified && right.qualified && !p.mixes(left, right):
 		return p.bounded("(" + left.sql + " " + operator + " " + right.sql + ")")
 	default:
 		return negated(operator != "=", p.call("among", left.sql, right.sql)).sql
@@ -155,7 +169,13 @@ func (p *parser) is(subject operand) string {
 func (p *parser) in(subject operand) string {
 	p.expect("(")
 	if p.atQuery() {
-		return "(" + subject.sql + " IN " + p.subquery() + ")"
+		sql, items := p.subquery()
+		if len(items) == 1 && p.mixes(subject, items[0].operand) {
+			const name = Prefix + "choices"
+			subject.sql = p.call("numeric", subject.sql)
+			sql = "(WITH " + name + "(v) AS " + sql + " SELECT " + p.call("numeric", "v") + " FROM " + name + ")"
+		}
+		return "(" + subject.sql + " IN " + sql + ")"
 	}
 	var texts, others []string
 	for more := true; more; more = p.accept(",") {
@@ -176,12 +196,12 @@ func (p *parser) in(subject operand) string {
 }
 
 // subquery is called after its opening parenthesis.
-func (p *parser) subquery() string {
+func (p *parser) subquery() (string, []item) {
 	p.inExpression++
-	sql := p.query()
+	sql, items := p.queryAndItems()
 	p.inExpression--
 	p.expect(")")
-	return "(" + sql + ")"
+	return "(" + sql + ")", items
 }
 
 var arithmetic = map[string]string{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "mod", "||": "concat"}
@@ -259,12 +279,14 @@ func (p *parser) primary() operand {
 	case p.accept("FALSE"):
 		return test("0")
 	case p.accept("EXISTS", "("):
-		return test("EXISTS " + p.subquery())
+		sql, _ := p.subquery()
+		return test("EXISTS " + sql)
 	case p.accept("CASE"):
 		return p.choice()
 	case p.accept("("):
 		if p.atQuery() {
-			return operand{sql: p.subquery()}
+			sql, _ := p.subquery()
+			return operand{sql: sql}
 		}
 		inner := p.expression()
 		p.expect(")")
