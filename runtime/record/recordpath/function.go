@@ -163,7 +163,7 @@ func arithmetic(operator number.Operator) function {
 			if a.IsNull() || b.IsNull() {
 				return
 			}
-			result, err := operator.Apply(a, b)
+			result, err := operator.ApplyDecimal(a, b)
 			c.check(err)
 			if result.Kind() == record.KindDecimal {
 				e.spend(checkpointWork / 16)
