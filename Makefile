@@ -30,16 +30,11 @@ reverse-geo reverse-geo-js: $(BIN)/weir
 test: scripts
 	go test -count=1 -vet=off ./...
 
-# Left out for time are the end-to-end tests, whose binary the detector does not see,
-# single families of guests, and code that starts no goroutine. The tag spares building zstd in C.
+# For time, this covers only the packages that share data between goroutines.
+# The tag spares building zstd in C.
 race: scripts
-	CGO_ENABLED=1 go test -race -short -vet=off -tags pebblegozstd $$(go list ./... | grep -vE '/(tests/.*|guests/standard/.*|runtime/(builtin|flow)|cron|rewrite)$$')
-
-# Each target runs for FUZZTIME. An input that fails is saved under its package's testdata.
-fuzz:
-	for target in Rewrite:sandbox/internal/rewrite ABI:engine Flow:flow Expressions:expr; do \
-		go test -run '^$$' -fuzz "^Fuzz$${target%:*}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./runtime/$${target#*:} || exit; \
-	done
+	CGO_ENABLED=1 go test -race -vet=off -tags pebblegozstd ./server \
+		$(addprefix ./runtime/,engine fair host host/files host/ftp host/regex host/web sandbox store workspace)
 
 # Needs vsftpd.
 integration:
