@@ -122,7 +122,7 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	compiler := t.newCompiler(ctx, name, t.modules, nil)
 	defer compiler.close()
 	compiler.shortcut = edit.abandon
-	source, plan, warnings, err := compiler.admit(submitted, secrets)
+	source, plan, warnings, err := compiler.admitAnyFormat(submitted, secrets)
 	if err != nil {
 		return FlowInfo{}, err
 	}

@@ -17,17 +17,24 @@ import (
 	"github.com/weirflow/weir/runtime/expr"
 )
 
-// readVectors decodes a file of JSON lines from the corpus.
-func readVectors[T any](t *testing.T, name string) (vectors []T) {
+// corpusPath skips the test if the corpus lacks the file.
+func corpusPath(t *testing.T, name string) string {
 	t.Helper()
 	path := cmp.Or(os.Getenv("WEIR_CORPUS"), "../shared/corpus")
 	if !filepath.IsAbs(path) {
 		path = filepath.Join("..", "..", path)
 	}
-	file, err := os.Open(filepath.Join(path, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("%v; set WEIR_CORPUS to the directory of the vectors", err)
+	path = filepath.Join(path, name)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("%v; set WEIR_CORPUS to the directory of the corpus", err)
 	}
+	return path
+}
+
+// readVectors decodes a file of JSON lines from the corpus.
+func readVectors[T any](t *testing.T, name string) (vectors []T) {
+	t.Helper()
+	file, err := os.Open(corpusPath(t, name))
 	require.NoError(t, err)
 	defer func() { require.NoError(t, file.Close()) }()
 	for decoder := json.NewDecoder(file); decoder.More(); {

@@ -16,6 +16,7 @@ import (
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/nifi"
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
@@ -23,8 +24,9 @@ import (
 type File struct {
 	Path string
 	// Name is the flow's own, or else the file's.
-	Name     string
-	Source   []byte
+	Name   string
+	Source []byte
+	// document is nil for one of NiFi's files.
 	document *flow.Document
 }
 
@@ -38,6 +40,9 @@ func Read(path string, report io.Writer) (*File, error) {
 	source, err := readFile(path, flow.MaxFileBytes, "a flow file")
 	if err != nil {
 		return nil, err
+	}
+	if nifi.Detect(source) {
+		return readNiFi(path, source, report)
 	}
 	document, problems := flow.Parse(source)
 	if document == nil {
@@ -57,7 +62,7 @@ func (f *File) Validate(ctx context.Context, runtime *workspace.Runtime, paramet
 }
 
 func (f *File) compile(catalog flow.Catalog, parameters map[string]string, report io.Writer) (*flow.Plan, error) {
-	plan, problems := flow.Compile(f.document, flow.Options{Catalog: catalog, Parameters: parameters, Resolve: resolve})
+	plan, problems := f.check(flow.Options{Catalog: catalog, Parameters: parameters, Resolve: resolve})
 	fmt.Fprint(report, terminal.Problems(f.Path, problems))
 	if problems.Invalid() {
 		return nil, InvalidError{f.Path}

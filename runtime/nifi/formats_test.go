@@ -1,0 +1,90 @@
+package nifi
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/weirflow/weir/runtime/flow"
+)
+
+func samples(t *testing.T) map[Format]string {
+	group := sample(t, "group.json")
+	return map[Format]string{
+		Template:     sample(t, "template.xml"),
+		FlowXML:      sample(t, "flow.xml"),
+		MiNiFiYAML:   sample(t, "minifi.yml"),
+		Definition:   `{"flowContents": ` + group + `}`,
+		Snapshot:     `{"header": {}, "content": {"flowSnapshot": {"flowContents": ` + group + `}}}`,
+		FlowJSON:     `{"encodingVersion": {"majorVersion": 2}, "parameterContexts": [], "rootGroup": ` + group + `}`,
+		MiNiFiJSON:   `{"rootGroup": ` + group + `}`,
+		TemplateJSON: strings.Replace(group, `"componentType": "PROCESS_GROUP",`, "", 1),
+	}
+}
+
+func TestEveryFormatGivesTheSameFlow(t *testing.T) {
+	for format, source := range samples(t) {
+		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(source)
+		require.NoError(t, err)
+		for saved, text := range map[string]string{
+			"plain": source, "gzip": zipped(t, source), "UTF-16": utf16, "Windows": "\uFEFF" + strings.ReplaceAll(source, "\n", "\r\n"),
+		} {
+			t.Run(string(format)+"/"+saved, func(t *testing.T) {
+				got := imported(t, text)
+				assert.Equal(t, sample(t, "imported.yaml"), got.yaml)
+				assert.Equal(t, format, got.Format)
+				assert.Empty(t, got.Problems)
+			})
+		}
+	}
+}
+
+func TestOwnFlowsAreNotTakenForNiFi(t *testing.T) {
+	for _, source := range []string{
+		"", sample(t, "imported.yaml"), "<<: {name: x}", "comments: |\n  Flow Controller: x\n",
+		`{"processors": [{"type": "Keep", "config": {"Conflict": "fail"}}], "connections": [{"source": "a"}]}`,
+	} {
+		assert.False(t, Detect([]byte(source)), source)
+		_, err := Import([]byte(source), testCatalog{})
+		assert.Error(t, err, source)
+	}
+}
+
+func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
+	for cause, source := range map[string]string{
+		"larger than the limit of 32":    zipped(t, strings.Repeat(" ", flow.MaxFileBytes+1)),
+		"compressed file is damaged":     zipped(t, sample(t, "flow.xml"))[:100],
+		"nested deeper":                  strings.Repeat("<a>", 2000),
+		"deeper than the limit":          `{"flowContents":` + strings.Repeat("[", 2000),
+		"more than the limit of 1000000": "<a>" + strings.Repeat("<b/>", maxElements),
+		"line 2: the XML ends":           "<template>\n<snippet>",
+		"line 2: the JSON ends":          "{\"flowContents\":\n{\"name\": \"x\"",
+		"line 1: this is not valid XML":  `<!DOCTYPE t [<!ENTITY hunter2 "x">]><template>&hunter2;</template>`,
+		"more text follows":              `{"flowContents": {}} {}`,
+		"not a NiFi flow":                "<html></html>",
+		"empty":                          " \n",
+	} {
+		_, err := Import([]byte(source), testCatalog{})
+		require.ErrorContains(t, err, cause)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestDamagedFilesGiveAReadableFlowOrAnError(t *testing.T) {
+	random, all := rand.New(rand.NewPCG(1, 2)), samples(t)
+	for _, format := range []Format{Template, FlowXML, MiNiFiYAML, Definition} {
+		for range 150 {
+			lines := strings.SplitAfter(all[format], "\n")
+			lines[random.IntN(len(lines))] = lines[random.IntN(len(lines))]
+			source := strings.Join(lines, "")
+			if result, err := Import([]byte(source), testCatalog{}); err == nil {
+				_, problems := flow.Parse(result.YAML)
+				require.False(t, problems.Invalid(), "%v\n%s", problems, source)
+			}
+		}
+	}
+}

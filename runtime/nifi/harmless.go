@@ -1,0 +1,48 @@
+package nifi
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow/outline"
+)
+
+// harmless lists NiFi's properties that change no result:
+// at any value, because they tune memory or choose a library, or at the one value given.
+var harmless = []struct {
+	// only names the type, and must for one that takes user-named properties.
+	only  string
+	names []string
+	value string
+}{
+	{names: []string{"encoder-pool-size", "Encoder Pool Size"}},
+	{names: []string{"schema-cache", "Schema Cache", "schema-inference-cache", "Schema Inference Cache"}},
+	{names: []string{"csv-writer", "CSV Writer"}},
+	// It matters only to schema references, which are refused.
+	{names: []string{"schema-protocol-version", "Schema Protocol Version"}},
+	{only: "UpdateAttribute", names: []string{"canonical-value-lookup-cache-size", "Cache Value Lookup Cache Size"}},
+	// It matters only to the Avro format.
+	{only: "MergeContent", names: []string{"mergecontent-metadata-strategy", "Metadata Strategy"}},
+	// It matters only with a proxy host, which is refused.
+	{only: "InvokeHTTP", names: []string{"Proxy Type"}},
+	// It matters only with the response cache, which is refused.
+	{only: "InvokeHTTP", names: []string{"etag-max-cache-size", "Response Cache Size"}},
+	// These are MiNiFi C++'s.
+	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},
+	{only: "LogAttribute", names: []string{"Hexencode Payload"}, value: "false"},
+	{only: "MergeContent", names: []string{"Batch Size"}},
+	{only: "InvokeHTTP", names: []string{"Disable Peer Verification"}, value: "false"},
+	{names: []string{"Proxy Type"}, value: "DIRECT"},
+	{only: "PutFTP", names: []string{"Proxy Type"}, value: "DIRECT"},
+}
+
+func isHarmless(descriptor *hostabi.Descriptor, property outline.Property) bool {
+	for _, rule := range harmless {
+		if (rule.only == descriptor.Type || rule.only == "" && descriptor.Dynamic == nil) && slices.Contains(rule.names, property.Name) &&
+			(rule.value == "" || strings.EqualFold(rule.value, property.Value)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,37 @@
+package nifi
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/runtime/flow/outline"
+)
+
+func (d *document) isMiNiFi() bool { return d.format == MiNiFiYAML || d.format == MiNiFiJSON }
+
+// MiNiFi C++ has processors of its own under NiFi's names. They spell some
+// things differently, and say "no limit" with a number.
+var (
+	minifiNames  = map[string]string{"Send Message Body": "Request Body Enabled"}
+	minifiValues = map[outline.Property]string{
+		{Name: "Reuse Mode", Value: "Fail on Reuse"}: "fail",
+		{Name: "Reuse Mode", Value: "Warn on Reuse"}: "warn",
+		{Name: "Reuse Mode", Value: "Reset Reuse"}:   "reset",
+	}
+	minifiNoLimit = map[string]string{"Maximum File Count": "-1", "Maximum File Age": "0", "Maximum File Size": "0"}
+)
+
+func (a *adapter) adaptMiNiFi(c *outline.Component) {
+	c.Properties = slices.DeleteFunc(c.Properties, func(property outline.Property) bool {
+		number, _, _ := strings.Cut(property.Value, " ")
+		return number != "" && number == minifiNoLimit[property.Name] && a.names.Property(c, property.Name) != nil
+	})
+	for i, property := range c.Properties {
+		if name := minifiNames[property.Name]; a.names.Property(c, name) != nil {
+			c.Properties[i].Name = name
+		}
+		if value, differs := minifiValues[property]; differs && a.names.Property(c, property.Name) != nil {
+			c.Properties[i].Value = value
+		}
+	}
+}

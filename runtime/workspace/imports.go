@@ -1,0 +1,31 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/nifi"
+)
+
+// admitAnyFormat is admit for NiFi's files too, of which the translation is stored.
+func (c *compiler) admitAnyFormat(submitted []byte, secrets map[string]string) ([]byte, *flow.Plan, flow.Problems, error) {
+	if !nifi.Detect(submitted) {
+		return c.admit(submitted, secrets)
+	}
+	refusal := &Error{kind: ErrUnacceptable, Message: fmt.Sprintf("flow %q has problems, and nothing was changed; `weir import` gives a file to fix them in", c.flow)}
+	imported, err := nifi.Import(submitted, c.catalog)
+	if errors.As(err, &refusal.Problems) {
+		return nil, nil, nil, refusal
+	}
+	source, plan, problems, err := c.admit(imported.YAML, secrets)
+	if invalid, ok := errors.AsType[*Error](err); ok && invalid.Problems.Invalid() {
+		problems = invalid.Problems
+	} else if err != nil {
+		return nil, nil, nil, err
+	}
+	if refusal.Problems = imported.Report(problems).Problems; err != nil || refusal.Problems.Invalid() {
+		return nil, nil, nil, refusal
+	}
+	return source, plan, refusal.Problems, nil
+}
