@@ -267,6 +267,11 @@ func TestOnlyTheOperatorSetsAnOwner(t *testing.T) {
 	require.Zero(t, owned(self))
 }
 
+func TestATenantCannotHideAFileFromItsExport(t *testing.T) {
+	f := newFixture(t)
+	require.Equal(t, hostabi.Denied, f.export(hosttest.Fields(f.Add(""), "d", "a", "", true, false, 0o244, unset, "", ""))[0])
+}
+
 func TestMalformedArgumentsAreInvalid(t *testing.T) {
 	f := newFixture(t)
 	for name := range Operations(f.clock) {

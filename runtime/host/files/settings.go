@@ -38,6 +38,9 @@ func (s settings) allowedBy(policy host.Policy) error {
 	if (s.owner != "" || s.group != "") && !policy.Operator {
 		return host.Errorf(hostabi.Denied, "a tenant may not set a file's owner or group")
 	}
+	if s.fileMode()&0o400 == 0 && !policy.Operator { // the tenant could no longer be exported
+		return host.Errorf(hostabi.Denied, "a tenant may not make a file that its owner cannot read")
+	}
 	return nil
 }
 
