@@ -146,7 +146,7 @@ func (n *node) count(work *uncommitted) {
 		if totals.counters == nil {
 			totals.counters = map[string]int64{}
 		}
-		if _, known := totals.counters[name]; known || len(totals.counters) < mostCounters {
+		if _, known := totals.counters[name]; known || len(totals.counters) < mostCounters && n.flow.tenant.admitCounter() {
 			totals.counters[name] += delta
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/weirflow/weir/runtime/store"
 )
 
+const mostTenantCounters = 20_000
+
 // TenantConfig holds a tenant's quotas, where 0 is none, and what it may reach.
 type TenantConfig struct {
 	MemoryBytes, DiskBytes int64
@@ -48,6 +50,8 @@ type Tenant struct {
 	flowsMu sync.RWMutex
 	flows   map[string]*Flow
 	pauses  atomic.Int32
+	// counters is how many its processors have, which every scrape of metrics lists.
+	counters atomic.Int64
 }
 
 // environment is what running a guest needs, with or without a tenant.
@@ -146,11 +150,32 @@ func (t *Tenant) allFlows() []*Flow {
 }
 
 func (t *Tenant) setFlow(name string, f *Flow) {
+	defer t.recountCounters()
 	t.flowsMu.Lock()
 	defer t.flowsMu.Unlock()
 	if t.flows[name] = f; f == nil {
 		delete(t.flows, name)
 	}
+}
+
+func (t *Tenant) admitCounter() bool {
+	return t.counters.Load() < mostTenantCounters && t.counters.Add(1) <= mostTenantCounters
+}
+
+// recountCounters gives back those of processors that are gone.
+func (t *Tenant) recountCounters() {
+	if t.counters.Load() == 0 {
+		return
+	}
+	var total int
+	for _, f := range t.allFlows() {
+		for _, n := range f.graph.Load().nodes {
+			n.mu.Lock()
+			total += len(n.totals.counters)
+			n.mu.Unlock()
+		}
+	}
+	t.counters.Store(int64(total))
 }
 
 func (t *Tenant) closeToChanges() []*Flow {
