@@ -46,6 +46,7 @@ func Compile(document *Document, options Options) (*Plan, Problems) {
 		return nil, sorted(c.problems)
 	}
 	c.plan.Secrets = longestFirst(slices.Collect(maps.Keys(c.secrets)))
+	c.plan.ExpandedBytes = int64(c.spent)
 	return c.plan, sorted(c.problems)
 }
 

@@ -21,6 +21,8 @@ type Plan struct {
 	Services []*Component
 	// Secrets has every sensitive value, longest first, for redaction.
 	Secrets []string
+	// ExpandedBytes estimates what its values, paths and compiled expressions take.
+	ExpandedBytes int64
 }
 
 // Notes is what a flow says about one of its parts for people alone.

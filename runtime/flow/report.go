@@ -23,6 +23,8 @@ const (
 	// so that a large type cannot multiply a large flow without bound.
 	stepCost    = 32
 	problemCost = 256
+	// termCost is about what an expression, a call or an argument takes once compiled.
+	termCost = 128
 	// maxComparisons bounds the search for nearest names, in pairs of letters,
 	// which would otherwise grow with the square of a flow's size. Each search
 	// adds an allowance, so that short ones go on after that is spent.
@@ -60,7 +62,7 @@ func (r *report) reject(line int, component, format string, values ...any) {
 // spend accounts for memory, and reports whether work may go on.
 func (r *report) spend(line, bytes int) bool {
 	if r.spent += bytes; r.spent > maxExpandedBytes && !r.exhausted {
-		r.giveUp(line, "with its parameters, defaults, group paths and problems written out, the flow is larger than the limit of %s",
+		r.giveUp(line, "with its parameters, defaults, expressions, group paths and problems written out, the flow is larger than the limit of %s",
 			units.FormatSize(maxExpandedBytes))
 	}
 	return !r.exhausted

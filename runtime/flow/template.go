@@ -16,6 +16,14 @@ type usage struct {
 	sensitive   bool
 }
 
+// cost estimates the memory of a text once compiled, before that is taken.
+func (u usage) cost(text string) int {
+	if !u.expressions {
+		return len(text)
+	}
+	return len(text) + termCost*(strings.Count(text, "{")+strings.Count(text, "(")+strings.Count(text, ","))
+}
+
 // soleParameter matches text that is one parameter reference and nothing else.
 var soleParameter = regexp.MustCompile(`^#\{'?([\pL\pN ._-]+)'?\}$`)
 
@@ -25,6 +33,9 @@ var errReported = errors.New("reported")
 // template fills in parameters and compiles expressions. If it fails, the
 // problem is on record.
 func (s *subject) template(v value, use usage) (*expr.Template, bool) {
+	if !s.spend(v.line, use.cost(v.text)) {
+		return nil, false
+	}
 	ok := true
 	// What looks like a reference inside a secret must not be repeated.
 	hidden := use.sensitive && !soleParameter.MatchString(v.text)
@@ -37,7 +48,7 @@ func (s *subject) template(v value, use usage) (*expr.Template, bool) {
 				return "", false, errReported
 			}
 			p := s.parameterFor(v.line, name, use)
-			if p == nil || !s.spend(v.line, len(p.text)) {
+			if p == nil || !s.spend(v.line, use.cost(p.text)) {
 				ok = false
 				return "", true, nil // Go on, to find the other problems.
 			}
