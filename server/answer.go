@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"mime"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,6 +27,8 @@ const (
 	// unknownLength makes a streamed answer chunked.
 	unknownLength = -1
 	maxFilename   = 200
+	// answerPiece is how much of a long answer is written at once.
+	answerPiece = 64 * units.KiB
 )
 
 // begin sets the headers of an answer that may hold users' text, which a
@@ -40,7 +43,22 @@ func (r *request) begin(status int, contentType string) {
 
 func (r *request) bytes(contentType string, data []byte) error {
 	r.begin(http.StatusOK, contentType)
-	return r.c.Send(data)
+	return r.send(data)
+}
+
+func (r *request) send(data []byte) error {
+	if len(data) <= answerPiece {
+		return r.c.Send(data)
+	}
+	r.sendStream(int64(len(data)), &stream{takesMemory: true, produce: func(w io.Writer) error {
+		for piece := range slices.Chunk(data, answerPiece) {
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+		}
+		return nil
+	}})
+	return nil
 }
 
 func (r *request) json(status int, value any) error {
@@ -51,7 +69,7 @@ func (r *request) json(status int, value any) error {
 		return err
 	}
 	r.begin(status, jsonType)
-	return r.c.Send(encoded.Bytes())
+	return r.send(encoded.Bytes())
 }
 
 // result answers with the outcome of a call.
@@ -99,18 +117,30 @@ type stream struct {
 	produce func(io.Writer) error
 	// abandoned, if set, is called unless the whole answer was written.
 	abandoned func()
-	logger    *slog.Logger
-	produced  bool
+	// takesMemory makes it keep the request's turn.
+	takesMemory bool
+
+	turn     turn
+	pass     pass
+	logger   *slog.Logger
+	produced bool
 }
 
 func (r *request) stream(contentType string, length int64, answer *stream) error {
-	answer.logger = r.server.options.Logger.With("path", r.c.Path())
 	r.begin(http.StatusOK, contentType)
+	r.sendStream(length, answer)
+	return nil
+}
+
+func (r *request) sendStream(length int64, answer *stream) {
+	answer.logger, answer.pass = r.server.options.Logger.With("path", r.c.Path()), r.body.pass
+	if answer.takesMemory {
+		answer.turn, r.turn = r.turn, nil
+	}
 	if int64(int(length)) != length { // on a 32-bit machine
 		length = unknownLength
 	}
 	r.c.Context().SetBodyStream(answer, int(length))
-	return nil
 }
 
 // SupportsBodyWriteTo tells fasthttp to call WriteTo, and never Read.
@@ -119,8 +149,8 @@ func (*stream) SupportsBodyWriteTo() bool { return true }
 func (*stream) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
 func (s *stream) WriteTo(w io.Writer) (int64, error) {
-	client := &countingWriter{Writer: w}
-	err := s.produceTo(bufio.NewWriterSize(client, 64*units.KiB))
+	client := &countingWriter{Writer: w, pass: s.pass}
+	err := s.produceTo(bufio.NewWriterSize(client, answerPiece))
 	if err != nil && !client.failed {
 		s.logger.Error("An answer broke off", "error", err)
 	}
@@ -139,6 +169,7 @@ func (s *stream) produceTo(buffer *bufio.Writer) (err error) {
 // CloseWithError is called by fasthttp once, whatever became of the answer.
 func (s *stream) CloseWithError(cause error) (err error) {
 	defer recoverAsError(&err)
+	s.turn.end()
 	if (cause != nil || !s.produced) && s.abandoned != nil {
 		s.abandoned()
 	}
@@ -147,12 +178,15 @@ func (s *stream) CloseWithError(cause error) (err error) {
 
 type countingWriter struct {
 	io.Writer
+	pass    pass
 	written int64
 	failed  bool
 }
 
-func (w *countingWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
+func (w *countingWriter) Write(p []byte) (n int, err error) {
+	if err = w.pass.check(); err == nil {
+		n, err = w.Writer.Write(p)
+	}
 	w.written += int64(n)
 	w.failed = w.failed || err != nil
 	return n, err

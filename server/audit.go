@@ -21,6 +21,20 @@ func (route *route) isAudited() bool {
 	return route.exports || route.method != http.MethodGet && !route.movesData && !route.permission.open
 }
 
+// admitChange lets a token be revoked even if it has used up its role's changes.
+func (r *request) admitChange(route *route) error {
+	if r.owner == nil {
+		return nil
+	}
+	err := r.owner.AdmitChange(r.token.Role)
+	if err != nil && route.urgent {
+		if _, missing := r.owner.Token(r.param("token")); missing == nil && r.owner.AdmitUrgent() {
+			return nil
+		}
+	}
+	return err
+}
+
 // beginAudit records a request before it acts. What cannot be recorded is refused.
 func (r *request) beginAudit(action string) error {
 	r.trail = &trail{numbers: map[*workspace.AuditLog]int64{}, entry: workspace.AuditEntry{

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -57,26 +59,31 @@ func TestTheAuditLogSaysWhoDidWhatWithoutSecrets(t *testing.T) {
 	assert.NotRegexp(t, "hidden-|"+admin.token, admin.get(acme+"/audit").body+r.get("/api/v1/audit").body+r.logs.String())
 }
 
-func TestEachAuditLogIsBounded(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.space.AuditEntries = 5 })
-	editor := r.mint("default", `{"role": "editor"}`)
-	for range 10 {
-		editor.do("DELETE", home+"/flows/"+strings.Repeat("x", 5000), nil).want(404)
+func TestEachAuditLogIsBoundedButCannotBeFlushed(t *testing.T) {
+	clock := clockwork.NewFakeClock()
+	r := newRig(t, func(r *rig) { r.space.AuditEntries, r.settings.Clock = 5, clock })
+	editor, admin := r.mint("default", `{"role": "editor"}`), r.mint("default", `{"role": "admin"}`)
+	for _, flooder := range []*client{editor, admin} {
+		for range 5 {
+			flooder.do("DELETE", home+"/flows/"+strings.Repeat("x", 5000), nil).want(404)
+		}
+		flooder.do("DELETE", pipe, nil).want(429, "5 changes a day")
 	}
+	admin.do("DELETE", home+"/tokens/unknown", nil).want(429)
+	admin.do("DELETE", home+"/tokens/"+decode[workspace.TokenInfo](editor.get("/api/v1/whoami")).ID, nil).want(204)
 	entries := r.audit(home, "after=0")
-	require.Len(t, entries, 5)
-	assert.EqualValues(t, 7, entries[0].Number)
-	assert.Less(t, len(entries[0].Target), 500)
-	assert.Equal(t, entries[3:], r.audit(home, "max=2"))
-	assert.Equal(t, entries[1:3], r.audit(home, "after=7&max=2"))
-	assert.Equal(t, "createToken", r.audit("/api/v1", "")[0].Action)
+	require.Len(t, entries, 13)
+	assert.Less(t, len(entries[2].Target), 500)
+	assert.Equal(t, entries[11:], r.audit(home, "max=2"))
+	assert.Equal(t, entries[7:9], r.audit(home, "after=7&max=2"))
 
-	r.space.AuditEntries = 2
 	r.restart()
-	editor.do("DELETE", pipe, nil).want(404)
+	clock.Advance(7 * 24 * time.Hour)
+	admin.do("DELETE", pipe, nil).want(404)
+	assert.EqualValues(t, 10, r.audit(home, "after=0")[0].Number)
 	keys, err := r.runtime.Store.Keys("audit/default/")
 	require.NoError(t, err)
-	assert.Len(t, keys, 3)
+	assert.Len(t, keys, 6)
 }
 
 func TestAChangeIsRecordedBeforeItIsMade(t *testing.T) {

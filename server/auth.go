@@ -69,8 +69,22 @@ func (r *request) authenticate() error {
 	token, owner, err := r.server.workspace.Authenticate(bytes.TrimSpace(value))
 	if err == nil {
 		r.token, r.owner = token, owner
+		r.body.pass = pass{token, owner}
 	}
 	return err
+}
+
+// pass lets a transfer ask, as it goes, whether its token still holds.
+type pass struct {
+	token *workspace.TokenInfo
+	owner *workspace.Tenant
+}
+
+func (p pass) check() error {
+	if p.owner == nil {
+		return nil
+	}
+	return p.owner.Recheck(p.token)
 }
 
 // admit applies the owner's quotas on connections and requests. The operator has none.

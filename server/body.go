@@ -24,8 +24,6 @@ const (
 	settingsLimit = 64 * units.KiB
 	// inflatedLimit caps a compressed body even where a plain one has no limit.
 	inflatedLimit = units.GiB
-	// uploadsPerTenant is how many modules and flows a tenant may have in memory at once.
-	uploadsPerTenant = 4
 )
 
 // body is the only way that a request's bytes are read. Fasthttp's own stream
@@ -33,6 +31,7 @@ const (
 type body struct {
 	source     io.Reader
 	connection *connection
+	pass       pass
 	// declared is the Content-Length, or negative if the body is chunked.
 	declared, read int64
 	// err is io.EOF once the whole body has been read.
@@ -56,6 +55,10 @@ func (b *body) Read(p []byte) (n int, err error) {
 		return 0, b.err
 	}
 	if !b.inMemory() {
+		if err := b.pass.check(); err != nil {
+			b.err = explain(err)
+			return 0, b.err
+		}
 		err = b.connection.renewReadDeadline()
 	}
 	if err == nil {
@@ -160,13 +163,8 @@ func (r *request) readAll(what string, limit int64) ([]byte, error) {
 
 // withUpload reads a large document once the tenant has room for it in memory.
 func (r *request) withUpload(what string, limit int64, use func([]byte) error) error {
-	shared, _ := r.server.uploads.LoadOrStore(r.tenant.Name(), make(chan struct{}, uploadsPerTenant))
-	slots, _ := shared.(chan struct{})
-	select {
-	case slots <- struct{}{}:
-		defer func() { <-slots }()
-	case <-r.context().Done():
-		return r.context().Err()
+	if err := r.awaitUploadTurn(); err != nil {
+		return err
 	}
 	data, err := r.readAll(what, limit)
 	if err != nil {

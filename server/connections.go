@@ -68,6 +68,17 @@ func (c *connection) belongTo(tenant *workspace.Tenant) error {
 	return nil
 }
 
+// makeAnonymous follows a request without a valid token. Otherwise whoever lost
+// a token could hold its tenant's connections for ever.
+func (c *connection) makeAnonymous() {
+	if c.known {
+		_ = c.belongTo(nil) // which no quota refuses
+		c.all.mu.Lock()
+		defer c.all.mu.Unlock()
+		c.anonymous, c.known = c.all.anonymous.PushBack(c), false
+	}
+}
+
 // Write renews the deadline, so that an answer may take any time but not stall.
 func (c *connection) Write(p []byte) (int, error) {
 	if err := c.SetWriteDeadline(time.Now().Add(c.all.options.StallTimeout)); err != nil {

@@ -7,6 +7,9 @@ func (r *request) status(err error) error {
 	if err != nil {
 		return err
 	}
+	if err := r.awaitAnswerTurn(); err != nil {
+		return err
+	}
 	return r.json(http.StatusOK, r.flow.Status())
 }
 

@@ -46,6 +46,9 @@ func rollBack(r *request) error {
 	if err != nil {
 		return err
 	}
+	if err := r.awaitUploadTurn(); err != nil {
+		return err
+	}
 	info, err := r.tenant.RollBack(r.context(), r.param("flow"), number, change)
 	if err == nil && !change.DryRun {
 		r.tagRevision(info.Revision)

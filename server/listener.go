@@ -28,8 +28,8 @@ type connections struct {
 
 	mu   sync.Mutex
 	open map[*connection]struct{}
-	// anonymous has, oldest first, those that have shown no valid token. They
-	// may fill half of the limit, so that strangers cannot lock tenants out.
+	// anonymous has, oldest first, those whose latest request had no valid token. They
+	// may fill half of the limit, and give way at it, so that strangers cannot lock tenants out.
 	anonymous list.List
 	cut       bool
 }
@@ -88,7 +88,7 @@ func (l *listener) Accept() (net.Conn, error) {
 func (all *connections) add(c *connection) bool {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.anonymous.Len() >= max(all.options.MaxConnections/2, leastAnonymous) {
+	if count, most := all.anonymous.Len(), all.options.MaxConnections; count >= leastAnonymous && (count >= most/2 || len(all.open) >= most) {
 		oldest, _ := all.anonymous.Front().Value.(*connection)
 		all.forget(oldest)
 		_ = oldest.socket.Close()

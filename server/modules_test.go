@@ -49,7 +49,9 @@ func TestARefusedUploadLeavesTheRunningVersion(t *testing.T) {
 	r.do("PUT", module, "a text file\n").want(422, "WebAssembly")
 	r.do("PUT", module, good[:len(good)/2]).want(422)
 	r.do("PUT", module, nil).want(422)
-	r.do("PUT", module, tagger{typeName: "Renamed"}.wasm()).want(422, `would break flow "pipe"`, "line 9")
+	renamed := tagger{typeName: "Renamed"}.wasm()
+	r.do("PUT", module, renamed).want(422, `would break flow "pipe"`, "line 9")
+	assert.Empty(t, r.cached(renamed))
 	r.do("PUT", module+"@pinned", good).want(400, "cannot name a module")
 
 	assert.Equal(t, "1", r.process(pipe)["version"])

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,6 +90,10 @@ func explain(err error) *problem {
 
 func (r *request) fail(err error) {
 	answer := explain(err)
+	// A long list would be cut for a token that has ended meanwhile.
+	if answer != nil && answer.Problems != nil {
+		answer = cmp.Or(explain(r.body.pass.check()), answer)
+	}
 	if answer == nil {
 		r.server.options.Logger.Error("A request failed", "method", r.c.Method(), "path", r.c.Path(), "error", err)
 		answer = refuse(http.StatusInternalServerError, "the server met an error of its own, which is in its log")

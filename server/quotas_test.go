@@ -1,11 +1,18 @@
 package server
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/weirflow/weir/runtime/workspace"
 )
@@ -90,4 +97,98 @@ func TestStrangersCannotTakeEveryConnection(t *testing.T) {
 	r.dial().write(r.head("GET", home)).answer().want(200)
 	known.write(r.head("GET", home)).answer().want(200)
 	assert.Empty(t, oldest.rest())
+}
+
+func TestEveryTenantHasARequestRate(t *testing.T) {
+	assert.Equal(t, 20_000, decode[workspace.TenantInfo](newRig(t).get(home)).Quotas.RequestRate)
+}
+
+// wideFlow has processors that each use the parameter x.
+func wideFlow(parameter string, processors, tasks int) string {
+	text := fmt.Sprintf("parameters: {x: %s}\nprocessors:\n", parameter)
+	for i := range processors {
+		text += fmt.Sprintf("  - {name: p%d, type: GenerateFlowFile, concurrentTasks: %d, properties: {k: '#{x}'}, autoTerminate: [success]}\n", i, tasks)
+	}
+	return text
+}
+
+func TestFlowsAreHeldToAPartOfTheMemoryQuota(t *testing.T) {
+	r := newRig(t)
+	r.do("PUT", home, `{"quotas": {"memory": "64 MiB"}}`).want(200)
+	const refusal = `quota "memory" allows them 16 MiB`
+	r.do("PUT", pipe, wideFlow("'"+strings.Repeat("${a}", 10_000)+"'", 14, 1)).want(409, refusal)
+	r.do("PUT", pipe, wideFlow("a", 1, 1000)).want(201)
+	r.restart()
+	r.do("PUT", home+"/flows/more", wideFlow("a", 1, 1000)).want(409, refusal)
+
+	file := filepath.Join(r.settings.DataDir, "tenants", "default", "x")
+	require.NoError(t, os.WriteFile(file, []byte("a"), 0o600))
+	r.do("PUT", pipe, wideFlow("{file: x}", 20, 1)).want(200)
+	require.NoError(t, os.WriteFile(file, make([]byte, 1<<20), 0o600))
+	r.restart()
+	r.get(home+"/flows").want(200, "allows them 16 MiB")
+}
+
+func TestNoGrantReachesTheServersOwnProcess(t *testing.T) {
+	r := newRig(t)
+	r.do("PUT", home, `{"grants": {"files": ["/"]}}`).want(200)
+	r.do("PUT", pipe, wideFlow("{file: /proc/self/comm}", 1, 1)).want(422, "the server's own")
+}
+
+func TestARevokedTokenKeepsNothingOfItsTenant(t *testing.T) {
+	r := newRig(t)
+	r.run(pipe, pipeFlow)
+	editor := r.mint("default", `{"role": "editor"}`)
+	const size = 32 << 20 // more than the sockets hold
+	uuid := r.send(pipe, strings.Repeat("x", size))[0]
+	idle := r.dial().write(editor.head("GET", home))
+	idle.answer().want(200)
+	download := r.dial().write(editor.head("GET", pipe+"/connections/line/queue/"+uuid+"/content"))
+	_, err := download.reader.Peek(1)
+	require.NoError(t, err)
+	upload := r.dial().write(editor.head("PUT", pipe, "Transfer-Encoding: chunked"))
+	connections := func() int { return decode[workspace.TenantInfo](r.get(home)).Usage.HTTPConnections }
+	r.await("three connections", func() bool { return connections() == 3 })
+
+	id := decode[[]workspace.TokenInfo](r.get(home + "/tokens"))[0].ID
+	r.do("DELETE", home+"/tokens/"+id, nil).want(204)
+	idle.write(editor.head("GET", "/healthz")).answer().want(200)
+	upload.write("1000\r\n" + strings.Repeat("#", 0x1000) + "\r\n").answer().want(401)
+	require.NoError(t, upload.Close())
+	assert.Less(t, len(download.rest()), size)
+	r.await("no connection", func() bool { return connections() == 0 })
+}
+
+func TestATenantHasFewLargeAnswersInMemory(t *testing.T) {
+	release := make(chan struct{})
+	var began atomic.Int32
+	r := newRig(t, func(r *rig) {
+		r.prepare = func(s *Server) {
+			large := make([]byte, 32<<20)
+			s.register(&route{method: "GET", path: "/large", permission: view, handle: func(r *request) error {
+				began.Add(1)
+				return r.bytes(binaryType, large)
+			}})
+		}
+	})
+	viewer, admin := r.mint("default", `{"role": "viewer"}`), r.mint("default", `{"role": "admin"}`)
+	var readers sync.WaitGroup
+	for range turnsPerTenant + 2 {
+		reader := r.dial().write(viewer.head("GET", "/large"))
+		readers.Go(func() {
+			<-release
+			_ = reader.Close()
+		})
+	}
+	r.await("all requests", func() bool {
+		return began.Load() >= turnsPerTenant && decode[workspace.TenantInfo](r.get(home)).Usage.HTTPConnections == turnsPerTenant+2
+	})
+	admin.get(home + "/tokens")
+	assert.EqualValues(t, turnsPerTenant, began.Load())
+	close(release)
+	readers.Wait()
+	for range turnsPerTenant + 1 {
+		viewer.do("HEAD", "/large", nil).want(200)
+	}
+	assert.Len(t, viewer.get("/large").body, 32<<20)
 }

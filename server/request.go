@@ -29,6 +29,7 @@ type request struct {
 	owner *workspace.Tenant
 	// trail is nil unless the request is audited.
 	trail *trail
+	turn  turn
 	// tenant and flow are those that the path names.
 	tenant *workspace.Tenant
 	flow   *engine.Flow
@@ -47,8 +48,12 @@ func (s *Server) serve(c *fiber.Ctx, route *route) {
 	if err := r.run(route); err != nil {
 		r.fail(err)
 	}
+	r.turn.end()
 	if r.trail != nil {
 		r.finishAudit()
+	}
+	if r.token == nil {
+		conn.makeAnonymous()
 	}
 	// What is left of a body must not be taken for the next request.
 	if !r.body.discard() {
@@ -79,12 +84,20 @@ func (r *request) run(route *route) (err error) {
 		return refuse(http.StatusBadRequest, "this request takes no body; its settings go in the query")
 	}
 	if route.isAudited() && !r.flag(dryRun) {
+		if err := r.admitChange(route); err != nil {
+			return err
+		}
 		if err := r.beginAudit(route.id); err != nil {
 			return err
 		}
 	}
 	if route.inEngine {
 		if r.flow, err = r.tenant.Flow(r.param("flow")); err != nil {
+			return err
+		}
+	}
+	if route.method == http.MethodGet && !route.urgent {
+		if err := r.awaitAnswerTurn(); err != nil {
 			return err
 		}
 	}

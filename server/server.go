@@ -51,9 +51,8 @@ type Server struct {
 	identities  *identityProvider
 	requests    sync.Pool
 	answers     answerCounts
-	// uploads has a channel per tenant name, whose capacity bounds the
-	// documents that it has in memory at once.
-	uploads sync.Map
+	// turns has those of each tenant, by name.
+	turns sync.Map
 
 	// accepting ends when shutdown begins, and working when its grace is over.
 	accepting, working         context.Context

@@ -86,7 +86,7 @@ func (r *request) noteJSON(value any) {
 func deleteTenant(r *request) error {
 	last, err := r.tenant.Delete(r.context(), r.flag(force))
 	if r.noteJSON(last); err == nil {
-		r.server.uploads.Delete(r.tenant.Name())
+		r.server.turns.Delete(r.tenant.Name())
 	}
 	return r.done(err)
 }
@@ -113,7 +113,7 @@ func resumeTenant(r *request) error {
 
 func exportTenant(r *request) error {
 	r.attachAs(r.tenant.Name() + ".zip")
-	return r.stream(zipType, unknownLength, &stream{produce: r.tenant.Export})
+	return r.stream(zipType, unknownLength, &stream{produce: r.tenant.Export, takesMemory: true})
 }
 
 func readUsage(r *request) error { return r.result(r.tenant.Usage()) }

@@ -177,19 +177,15 @@ func TestADeletedTenantLeavesOnlyTheOperatorsRecord(t *testing.T) {
 	for _, tenant := range []string{acme, home} {
 		r.do("PUT", tenant+"/modules/shared", shared).want(201)
 	}
-	cached := func(wasm []byte) []string {
-		found, _ := filepath.Glob(filepath.Join(r.runtime.Settings.CacheDir, "modules", sandbox.Digest(wasm)[7:]+"*"))
-		return found
-	}
-	require.NotEmpty(t, cached(own))
+	require.NotEmpty(t, r.cached(own))
 	r.do("POST", acme+"/suspend", nil).want(200)
 	r.do("DELETE", acme+"?force=true", nil).want(204)
 	r.restart()
 
 	assert.NotContains(t, strings.Join(stored(), " "), "acme")
 	assert.NoDirExists(t, filepath.Join(r.settings.DataDir, "tenants", "acme"))
-	assert.Empty(t, cached(own))
-	assert.NotEmpty(t, cached(shared))
+	assert.Empty(t, r.cached(own))
+	assert.NotEmpty(t, r.cached(shared))
 	last := decode[[]workspace.AuditEntry](r.get("/api/v1/audit?max=1"))[0]
 	assert.Equal(t, []any{"deleteTenant", "acme", 204}, []any{last.Action, last.Tenant, last.Status})
 	assert.Contains(t, last.Detail, `"bytesIn":500006`)
@@ -270,6 +266,13 @@ func TestSlowChecksHoldUpOnlyTheirOwnTenant(t *testing.T) {
 	r.await("the checks to begin", func() bool { return used() > before+0.1 })
 	r.do("DELETE", acme+"/tokens/"+decode[workspace.TokenInfo](admin.get("/api/v1/whoami")).ID, nil).want(204)
 	r.do("POST", acme+"/suspend", nil).want(200)
-	edit.answer().want(422, "not checked")
+	edit.answer().want(401)
+	assert.Equal(t, 1, decode[[]workspace.FlowInfo](r.get(acme + "/flows"))[0].Revision)
 	r.do("DELETE", acme, nil).want(204)
+}
+
+// cached lists a module's entries in the cache of compiled code.
+func (r *rig) cached(wasm []byte) []string {
+	found, _ := filepath.Glob(filepath.Join(r.runtime.Settings.CacheDir, "modules", sandbox.Digest(wasm)[7:]+"*"))
+	return found
 }

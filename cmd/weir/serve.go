@@ -63,7 +63,7 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	flags.Var(size(&options.workspace.DefaultQuotas.Memory, "1 GiB"), "tenant-memory", "memory of a tenant that has no quota of its own")
 	flags.Var(size(&options.workspace.DefaultQuotas.Disk, "10 GiB"), "tenant-disk", "disk of a tenant that has no quota of its own")
 	addQuotaFlags(flags, &options.workspace.DefaultQuotas)
-	flags.Var(number(&options.workspace.AuditEntries, "10000"), "audit-entries", "how many entries each audit log keeps")
+	flags.Var(number(&options.workspace.AuditEntries, "10000"), "audit-entries", "how many entries an audit log keeps at any age, and a role may add in a day")
 	flags.Var(number(&options.server.MaxConnections, "4096"), "max-connections", "limit on open connections")
 	flags.Var(duration(&options.server.StallTimeout, "30s"), "stall-timeout", "cut a request or an answer that makes no progress for this long")
 	flags.Var(duration(&options.server.IdleTimeout, "2m"), "idle-timeout", "close a connection that is unused for this long")

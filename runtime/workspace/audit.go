@@ -1,14 +1,19 @@
 package workspace
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
+	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -24,6 +29,12 @@ const (
 
 	maxAuditTarget = 400
 	maxAuditDetail = 2000
+
+	// auditAge is how long an entry stays however many follow it, so that nobody
+	// can bury an act under others.
+	auditAge = 7 * 24 * time.Hour
+	// auditPage is how many entries are read or deleted at once.
+	auditPage = 1000
 )
 
 // AuditEntry records one attempt at a change.
@@ -62,8 +73,8 @@ type auditRange struct {
 	Last    int64 `json:"last"`
 }
 
-// AuditLog keeps the newest entries of one tenant, or of the operator. Each has
-// its own, so that no tenant can push out what others did.
+// AuditLog keeps the newest entries of one tenant, or of the operator, and all
+// that are younger than auditAge.
 type AuditLog struct {
 	store  *store.Store
 	prefix string
@@ -99,10 +110,14 @@ func (l *AuditLog) key(number int64) string { return l.prefix + strconv.FormatIn
 func (l *AuditLog) Append(entry AuditEntry) (int64, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	next := auditRange{Dropped: max(l.held.Dropped, l.held.Last+1-l.keep), Last: l.held.Last + 1}
-	documents := map[string][]byte{}
-	for number := l.held.Dropped + 1; number <= next.Dropped; number++ {
-		documents[l.key(number)] = nil
+	next, documents := auditRange{Dropped: l.held.Dropped, Last: l.held.Last + 1}, map[string][]byte{}
+	for next.Last-next.Dropped > l.keep && len(documents) < auditPage {
+		// A damaged entry goes too.
+		if oldest, err := l.read(next.Dropped + 1); err == nil && entry.Time.Sub(oldest.Time) < auditAge {
+			break
+		}
+		next.Dropped++
+		documents[l.key(next.Dropped)] = nil
 	}
 	documents[l.prefix+rangeDocument], _ = json.Marshal(next) // numbers always encode
 	if err := l.write(next.Last, entry, documents); err != nil {
@@ -130,6 +145,14 @@ func (l *AuditLog) write(number int64, entry AuditEntry, documents map[string][]
 	return l.store.Save(documents)
 }
 
+func (l *AuditLog) read(number int64) (entry AuditEntry, err error) {
+	stored, err := l.store.Load(l.key(number))
+	if err == nil {
+		err = json.Unmarshal(stored, &entry)
+	}
+	return entry, err
+}
+
 // Newest asks Entries for the end of the log.
 const Newest = -1
 
@@ -142,11 +165,7 @@ func (l *AuditLog) Entries(after int64, most int) ([]AuditEntry, error) {
 	}
 	entries := []AuditEntry{}
 	for number := max(after, l.held.Dropped); number < l.held.Last && len(entries) < most && !l.closed; number++ {
-		var entry AuditEntry
-		stored, err := l.store.Load(l.key(number + 1))
-		if err == nil {
-			err = json.Unmarshal(stored, &entry)
-		}
+		entry, err := l.read(number + 1)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", l.key(number+1), err)
 		}
@@ -159,11 +178,33 @@ func (l *AuditLog) Entries(after int64, most int) ([]AuditEntry, error) {
 func (l *AuditLog) erase() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	documents := map[string][]byte{l.prefix + rangeDocument: nil}
-	for number := l.held.Dropped + 1; number <= l.held.Last; number++ {
-		documents[l.key(number)] = nil
+	keys, err := l.store.Keys(l.prefix)
+	for page := range slices.Chunk(keys, auditPage) {
+		documents := map[string][]byte{}
+		for _, key := range page {
+			documents[key] = nil
+		}
+		err = cmp.Or(err, l.store.Save(documents))
 	}
-	err := l.store.Save(documents)
-	l.closed = err == nil
+	l.closed = true
 	return err
+}
+
+// newChangeBudgets gives each role its own, so that none can use up a stronger one's.
+func newChangeBudgets(daily int) map[Role]*rate.Limiter {
+	budgets := map[Role]*rate.Limiter{}
+	for _, role := range TenantRoles() {
+		budgets[role] = rate.NewLimiter(rate.Limit(float64(daily)/(24*time.Hour).Seconds()), daily)
+	}
+	return budgets
+}
+
+// AdmitChange takes one entry from what a role may add to the audit log. That
+// bounds the log, which drops no young entry.
+func (t *Tenant) AdmitChange(role Role) error {
+	if budget := t.gate.changes[role]; !budget.AllowN(t.workspace.runtime.Settings.Clock.Now(), 1) {
+		return refuse(engine.ErrBackPressure, "the role %s may attempt %d changes a day in this tenant, and has used them; the operator can raise --audit-entries",
+			role, budget.Burst())
+	}
+	return nil
 }

@@ -75,7 +75,8 @@ func (t *Tenant) redeployAll(ctx context.Context) {
 // redeploy brings the engine in step with a stored flow, after a restart or a
 // change to what the flow depends on. What is wrong becomes the flow's problems.
 func (t *Tenant) redeploy(ctx context.Context, stored *storedFlow) {
-	problems, err := t.deployStored(ctx, stored)
+	next := &storedFlow{name: stored.name, flowRecord: stored.flowRecord}
+	problems, err := t.deployStored(ctx, next)
 	if t.workspace.runtime.closing.Load() {
 		return
 	}
@@ -93,11 +94,12 @@ func (t *Tenant) redeploy(ctx context.Context, stored *storedFlow) {
 			t.logger.Error(problem.String(), "flow", stored.name, "line", problem.Line)
 		}
 	}
-	t.setFlow(&storedFlow{name: stored.name, flowRecord: stored.flowRecord, problems: problems})
+	next.problems = problems
+	t.setFlow(next)
 }
 
 // deployStored deploys even a flow with invalid components, so that the rest
-// of it works and its queues can be seen.
+// of it works and its queues can be seen. It updates the flow's footprint.
 func (t *Tenant) deployStored(ctx context.Context, stored *storedFlow) (flow.Problems, error) {
 	source, err := t.read(revisionDocument(stored.name, stored.current().Revision))
 	if err != nil {
@@ -111,6 +113,13 @@ func (t *Tenant) deployStored(ctx context.Context, stored *storedFlow) (flow.Pro
 	}
 	if t.workspace.runtime.closing.Load() { // so the plan may be unchecked
 		return nil, engine.ErrClosed
+	}
+	// A parameter's file or a module's defaults can grow without an edit.
+	if grown := footprint(plan, source); grown > stored.Footprint+footprintSlack {
+		if err := t.checkFootprint(stored.name, grown); err != nil {
+			return problems, err
+		}
+		stored.Footprint = grown
 	}
 	return problems, compiler.deploy(plan, engine.DeployOptions{Force: stored.Forced})
 }

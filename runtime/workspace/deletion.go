@@ -33,13 +33,11 @@ func (t *Tenant) Delete(ctx context.Context, force bool) (last UsageReport, err 
 			return errors.Join(fmt.Errorf("tenant %q was only partly deleted", t.name), err)
 		}
 		t.deleted = true
+		t.indexTokens(valuesByKey(t.tokens), nil)
 		w := t.workspace
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		delete(w.tenants, t.name)
-		for _, token := range t.tokens {
-			delete(w.tokens, token.Hash)
-		}
 		return nil
 	})
 	if err == nil {

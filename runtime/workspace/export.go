@@ -27,7 +27,7 @@ import (
 func (t *Tenant) Export(out io.Writer) error {
 	defer t.engine.Pause()()
 	e := exporter{Tenant: t, archive: zip.NewWriter(out), began: t.workspace.now()}
-	for _, part := range []func() error{e.addRecords, e.addModules, e.addFlows, e.addQueues, e.addFiles} {
+	for _, part := range []func() error{e.addRecords, e.addAudit, e.addModules, e.addFlows, e.addQueues, e.addFiles} {
 		if err := part(); err != nil {
 			return err
 		}
@@ -59,13 +59,12 @@ func (e exporter) add(name string, data []byte) error {
 
 func (e exporter) addRecords() error {
 	usage, usageErr := e.Usage()
-	audit, auditErr := e.audit.Entries(0, e.workspace.options.AuditEntries)
 	modules, modulesErr := e.Modules()
-	if err := errors.Join(usageErr, auditErr, modulesErr); err != nil {
+	if err := errors.Join(usageErr, modulesErr); err != nil {
 		return err
 	}
 	records := map[string]any{
-		"tenant": e.Info(), "usage": usage, "audit": audit, "tokens": e.Tokens(), "members": e.Members(),
+		"tenant": e.Info(), "usage": usage, "tokens": e.Tokens(), "members": e.Members(),
 		"credentials": e.Credentials(), "signing": e.Signing(), "modules": modules, "flows": e.Flows(),
 	}
 	for _, name := range slices.Sorted(maps.Keys(records)) {
@@ -78,6 +77,32 @@ func (e exporter) addRecords() error {
 		}
 	}
 	return nil
+}
+
+// addAudit writes the list in pages, since a busy week's log is large.
+func (e exporter) addAudit() error {
+	file, err := e.create("audit.json", e.began)
+	if err != nil {
+		return err
+	}
+	text, separator := []byte("["), "\n"
+	for after := int64(0); ; text = text[:0] {
+		entries, err := e.audit.Entries(after, auditPage)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			encoded, _ := json.Marshal(entry) // it was just decoded
+			text, separator, after = append(append(text, separator...), encoded...), ",\n", entry.Number
+		}
+		last := len(entries) < auditPage
+		if last {
+			text = append(text, "\n]\n"...)
+		}
+		if _, err := file.Write(text); err != nil || last {
+			return err
+		}
+	}
 }
 
 func (e exporter) addModules() error {

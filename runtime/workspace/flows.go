@@ -67,6 +67,8 @@ type flowRecord struct {
 	// Modules are the references that the current revision makes.
 	Modules []string `json:"modules,omitempty"`
 	flowParts
+	// Footprint is about what the flow takes in memory.
+	Footprint int64 `json:"footprint,omitempty"`
 	// Forced lets a restart finish a forced change that a crash interrupted.
 	Forced bool `json:"forced,omitempty"`
 }
@@ -136,8 +138,10 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 		}
 	}
 
-	next := &storedFlow{name: name, problems: warnings, flowRecord: flowRecord{Modules: compiler.modules(), flowParts: partsOf(plan), Forced: edit.Force}}
-	if err := t.checkParts(next); err != nil {
+	next := &storedFlow{name: name, problems: warnings, flowRecord: flowRecord{
+		Modules: compiler.modules(), flowParts: partsOf(plan), Footprint: footprint(plan, source), Forced: edit.Force,
+	}}
+	if err := cmp.Or(t.checkParts(next), t.checkFootprint(name, next.Footprint)); err != nil {
 		return FlowInfo{}, err
 	}
 	documents := changes{flowFolder + name: &next.flowRecord}

@@ -112,6 +112,9 @@ func (w *Workspace) SignIn(tenant string, identity Identity, lifetime time.Durat
 			return err
 		}
 		member := slices.MaxFunc(matches, func(a, b Member) int { return slices.Index(memberRoles, a.Role) - slices.Index(memberRoles, b.Role) })
+		if err := t.AdmitChange(member.Role); err != nil {
+			return err
+		}
 		now := w.now()
 		own := t.tokensWhere(func(token *tokenRecord) bool { return token.Subject == identity.Subject })
 		info := TokenInfo{Role: member.Role, Name: identity.Name(), Subject: identity.Subject, Created: now, Expires: now.Add(lifetime)}

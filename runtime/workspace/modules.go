@@ -116,6 +116,9 @@ func (t *Tenant) PutModule(ctx context.Context, name string, wasm, signature []b
 		info, err = t.Module(name)
 		return err
 	})
+	if err != nil { // no later deletion would know of its code
+		t.workspace.forgetCompiled(context.WithoutCancel(ctx), version.Digest)
+	}
 	return info, created, err
 }
 

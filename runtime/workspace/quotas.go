@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
 )
@@ -75,6 +76,53 @@ func (t *Tenant) countParts(except string) (total flowParts) {
 	return total
 }
 
+// About what the engine keeps for the parts of a running flow.
+const (
+	componentBytes = 4 * units.KiB
+	taskBytes      = 10 * units.KiB
+	groupBytes     = 512
+	// linkBytes is taken for a connection by each task that may write to it.
+	linkBytes = 128
+)
+
+const (
+	// leastFlowBytes lets a tenant with a very small quota have a flow.
+	leastFlowBytes = 16 * units.MiB
+	// footprintSlack keeps a new warning from stopping a flow whose quota was lowered.
+	footprintSlack = 64 * units.KiB
+)
+
+// footprint estimates the memory of a deployed flow, without its instances.
+func footprint(plan *flow.Plan, source []byte) int64 {
+	total := plan.ExpandedBytes + int64(len(source)) + componentBytes*int64(len(plan.Nodes)+len(plan.Services))
+	for _, node := range plan.Nodes {
+		total += taskBytes * int64(max(node.ConcurrentTasks, 1))
+	}
+	for _, link := range plan.Links {
+		total += linkBytes * int64(max(link.From.ConcurrentTasks, 1))
+	}
+	for _, group := range plan.Groups {
+		total += groupBytes * int64(1+len(group.Labels))
+	}
+	return total
+}
+
+// checkFootprint holds the tenant's flows to a quarter of its memory quota.
+// Like checkCount, it passes a change that adds nothing.
+func (t *Tenant) checkFootprint(name string, size int64) error {
+	before, after := int64(0), size
+	for _, stored := range t.storedFlows() {
+		if before += stored.Footprint; stored.name != name {
+			after += stored.Footprint
+		}
+	}
+	if limit := max(int64(t.quotas().Memory)/4, leastFlowBytes); after > limit && after > before {
+		return refuse(engine.ErrConflict, `with their values, expressions and concurrent tasks, the tenant's flows would take about %s, and its quota "memory" allows them %s`,
+			units.FormatSize(after), units.FormatSize(limit))
+	}
+	return nil
+}
+
 func (t *Tenant) checkParts(next *storedFlow) error {
 	quotas, before, others := t.quotas(), t.countParts(""), t.countParts(next.name)
 	if err := checkCount("components", quotas.Components, before.Components, others.Components+next.Components); err != nil {
@@ -85,24 +133,22 @@ func (t *Tenant) checkParts(next *storedFlow) error {
 
 // gate holds a tenant's tokens to its quotas on requests.
 type gate struct {
-	// requests is nil without a quota.
 	requests            atomic.Pointer[rate.Limiter]
 	reserve             *rate.Limiter
+	changes             map[Role]*rate.Limiter
 	connections, atMost atomic.Int64
 }
 
 func (g *gate) configure(quotas Quotas) {
 	g.atMost.Store(int64(quotas.HTTPConnections))
-	if quotas.RequestRate == 0 {
-		g.requests.Store(nil)
-	} else if old := g.requests.Load(); old == nil || old.Burst() != quotas.RequestRate {
+	if old := g.requests.Load(); old == nil || old.Burst() != quotas.RequestRate {
 		g.requests.Store(rate.NewLimiter(rate.Limit(quotas.RequestRate), quotas.RequestRate))
 	}
 }
 
 // AdmitRequest takes one request from the quota on their rate.
 func (t *Tenant) AdmitRequest() error {
-	if limiter := t.gate.requests.Load(); limiter != nil && !limiter.AllowN(t.workspace.runtime.Settings.Clock.Now(), 1) {
+	if limiter := t.gate.requests.Load(); !limiter.AllowN(t.workspace.runtime.Settings.Clock.Now(), 1) {
 		return refuse(engine.ErrBackPressure, `the tenant's quota "requestRate" is %d a second`, limiter.Burst())
 	}
 	return nil

@@ -54,9 +54,12 @@ func (q Quotas) or(defaults Quotas) Quotas {
 	return q
 }
 
-// DefaultQuotas apply unless the operator sets others. The rate has no limit.
+// DefaultQuotas apply unless the operator sets others.
 func DefaultQuotas() Quotas {
-	return Quotas{Memory: units.GiB, Disk: 10 * units.GiB, CPUWeight: 1, HTTPConnections: 1024, Flows: 1000, Modules: 100, Components: 10_000, Connections: 10_000}
+	return Quotas{
+		Memory: units.GiB, Disk: 10 * units.GiB, CPUWeight: 1, RequestRate: 20_000, HTTPConnections: 1024,
+		Flows: 1000, Modules: 100, Components: 10_000, Connections: 10_000,
+	}
 }
 
 // Size is a number of bytes, which JSON may also give as text such as "1 GiB".
@@ -178,7 +181,8 @@ func (w *Workspace) newTenant(name string) (*Tenant, error) {
 		workspace: w, name: name,
 		home:   filepath.Join(settings.DataDir, tenantsDirectory, name),
 		logger: settings.Logger.With("tenant", name),
-		audit:  audit, gate: gate{reserve: rate.NewLimiter(reservedRate, reservedRate)}, account: account{sampled: settings.Clock.Now()},
+		audit:  audit, account: account{sampled: settings.Clock.Now()},
+		gate:   gate{reserve: rate.NewLimiter(reservedRate, reservedRate), changes: newChangeBudgets(w.options.AuditEntries)},
 		tokens: map[string]*tokenRecord{}, modules: modules{}, flows: map[string]*storedFlow{},
 	}, err
 }
@@ -325,7 +329,9 @@ func (t *Tenant) quotas() Quotas { return t.settings().Quotas.or(t.workspace.opt
 
 func (t *Tenant) policy() host.Policy {
 	return host.Policy{
-		Home: t.home, Grants: t.settings().Grants.Grants, Credentials: t.openCredentials(), Forbidden: slices.Clone(t.workspace.runtime.Forbidden),
+		Home: t.home, Grants: t.settings().Grants.Grants, Credentials: t.openCredentials(),
+		// /proc shows the server's environment and memory, and so its keys.
+		Forbidden: append([]string{"/proc"}, t.workspace.runtime.Forbidden...),
 	}
 }
 

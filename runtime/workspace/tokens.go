@@ -127,12 +127,25 @@ func (w *Workspace) Authenticate(value []byte) (*TokenInfo, *Tenant, error) {
 	switch {
 	case found.token == nil:
 		return nil, nil, ErrUnauthenticated
-	case w.hasExpired(found.token):
-		return nil, nil, refuse(ErrUnauthenticated, "the token expired at %s", found.token.Expires.Format(time.RFC3339))
 	case found.owner != nil:
-		return found.token, found.owner, found.owner.CheckActive()
+		return found.token, found.owner, found.owner.checkUse(found.token)
 	}
 	return found.token, nil, nil
+}
+
+func (t *Tenant) checkUse(token *TokenInfo) error {
+	if t.workspace.hasExpired(token) {
+		return refuse(ErrUnauthenticated, "the token expired at %s", token.Expires.Format(time.RFC3339))
+	}
+	return t.CheckActive()
+}
+
+// Recheck says whether Authenticate would still accept a token that it gave.
+func (t *Tenant) Recheck(token *TokenInfo) error {
+	if _, err := t.Token(token.ID); err != nil {
+		return ErrUnauthenticated
+	}
+	return t.checkUse(token)
 }
 
 func (w *Workspace) hasExpired(token *TokenInfo) bool {

@@ -31,7 +31,8 @@ type Options struct {
 	// DefaultQuotas apply where a tenant's settings name none, before those of
 	// the function DefaultQuotas.
 	DefaultQuotas Quotas
-	// AuditEntries is how many each audit log keeps; the default is 10,000.
+	// AuditEntries is how many each audit log keeps at any age, and how many a
+	// tenant's role may add in a day; the default is 10,000.
 	AuditEntries int
 }
 

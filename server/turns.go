@@ -1,0 +1,47 @@
+package server
+
+import "github.com/weirflow/weir/runtime/workspace"
+
+// turnsPerTenant is how many uploads a tenant may have in memory at once, and
+// how many answers. Each may be tens of megabytes, and slow to make.
+const turnsPerTenant = 4
+
+type turns struct{ uploads, answers chan struct{} }
+
+func (s *Server) turnsOf(tenant *workspace.Tenant) turns {
+	found, known := s.turns.Load(tenant.Name())
+	if !known {
+		found, _ = s.turns.LoadOrStore(tenant.Name(), turns{make(chan struct{}, turnsPerTenant), make(chan struct{}, turnsPerTenant)})
+	}
+	return found.(turns)
+}
+
+func (r *request) awaitUploadTurn() error { return r.awaitTurn(r.server.turnsOf(r.tenant).uploads) }
+
+// awaitAnswerTurn spares the operator, whom no tenant may keep waiting.
+func (r *request) awaitAnswerTurn() error {
+	if r.owner == nil || r.turn != nil {
+		return nil
+	}
+	return r.awaitTurn(r.server.turnsOf(r.owner).answers)
+}
+
+func (r *request) awaitTurn(slots chan struct{}) error {
+	select {
+	case slots <- struct{}{}:
+		r.turn = slots
+		return r.body.pass.check()
+	case <-r.context().Done():
+		return r.context().Err()
+	}
+}
+
+// turn is held until the handler returns, or by a large answer until it is sent.
+type turn chan struct{}
+
+func (t *turn) end() {
+	if *t != nil {
+		<-*t
+		*t = nil
+	}
+}
