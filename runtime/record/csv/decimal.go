@@ -29,10 +29,10 @@ func (r *reader) commaNumber(text string) (record.Value, bool) {
 	return record.Number(r.arena.Keep(record.View(r.scratch)))
 }
 
-// mayBeThousands is true of 1,234 and false of 1,23 and 0,234.
-func mayBeThousands(number string) bool {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(number, "-"), ",")
-	return len(fraction) == 3 && len(whole) <= 3 && whole != "0"
+// mayBeThousands is true of 1,234 and false of 1,23 and 0,234, if the mark is a comma.
+func mayBeThousands(number, mark string) bool {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(number, "-"), mark)
+	return len(fraction) == 3 && len(whole) <= 3 && whole != "0" && strings.Trim(fraction, digits) == ""
 }
 
 // findDecimalComma looks, after a survey, for a column of text that would be
@@ -45,7 +45,7 @@ func (r *reader) findDecimalComma() (found bool, err error) {
 	numeric, err := r.sift(func(c column) bool { return c.kind == record.KindString }, func(ahead *reader, i int, text string) bool {
 		if _, ok := ahead.commaNumber(text); !ok {
 			return record.Guess(text).Kind() == record.KindInt
-		} else if !mayBeThousands(text) {
+		} else if !mayBeThousands(text, ",") {
 			isSure[i] = true
 		} else if doubts[i] == nil {
 			doubts[i] = record.Malformed(ahead.Line(), `the comma in %s may mark a fraction or thousands; set the property %q to "," for a fraction, or to "." to keep it as text`,
@@ -57,6 +57,32 @@ func (r *reader) findDecimalComma() (found bool, err error) {
 		return len(numeric) > 0, err
 	}
 	return false, doubts[numeric[0]]
+}
+
+// checkPoints refuses a number such as 1.000 in the row, unless another in the
+// file shows that a point marks a fraction. It reads ahead at most once.
+func (r *reader) checkPoints() error {
+	isNumber := func(c column) bool {
+		return c.kind == record.KindDecimal || r.declared != nil && r.isDeclaredNumber(c.name)
+	}
+	for i, c := range r.columns[:min(len(r.columns), len(r.cells))] {
+		text := r.cells[i].text
+		if !mayBeThousands(text, ".") || !isNumber(c) || !record.GuessKind(text).IsNumber() {
+			continue
+		}
+		_, err := r.sift(isNumber, func(_ *reader, _ int, text string) bool {
+			if strings.Contains(text, ".") && !mayBeThousands(text, ".") && record.GuessKind(text).IsNumber() {
+				r.doubtsPoints = false
+			}
+			return r.doubtsPoints
+		})
+		if err != nil || !r.doubtsPoints {
+			return err
+		}
+		return record.Malformed(r.Line(), `the point in %s may mark a fraction or thousands; set the property %q to "." for a fraction, or to "," to keep it as text`,
+			record.Quote(text), decimalSeparator)
+	}
+	return nil
 }
 
 // markNumbers has decimal commas read in the columns declared as numbers.

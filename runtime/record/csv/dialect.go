@@ -110,7 +110,12 @@ func isFormula(text string) bool {
 	} else if text[0] == '+' || text[0] == '-' {
 		// Digits with points and commas are a number or plain text, in any locale.
 		_, isNumber := record.Number(text[1:])
-		return !isNumber && strings.Trim(text[1:], "0123456789.,") != ""
+		return !isNumber && strings.Trim(text[1:], digits+".,") != "" && !isTelephone(text)
 	}
 	return text[0] == '=' || text[0] == '@'
+}
+
+// isTelephone is true of +49 (30) 12-34, which can name no function, cell or program.
+func isTelephone(text string) bool {
+	return text[0] == '+' && strings.Trim(text[1:], digits+" ()./-") == "" && strings.ContainsAny(text, digits)
 }

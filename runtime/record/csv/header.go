@@ -56,8 +56,11 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 		found.start = 0
 	}
 	if r.declared != nil && service.header != "false" {
-		for i, row := range found.rows[:min(len(found.rows), found.start+1)] {
-			if _, _ = s.scanAt(row.offset); r.namesFields(r.cells[:row.used]) {
+		for i, row := range found.rows[:min(len(found.rows), found.start+2)] {
+			// Below a title of the table's own width, one name is too little to go by.
+			if i > found.start && (service.hasSkipLines || service.ignoresNames || min(row.used, len(r.declared.Fields)) == 1) {
+				break
+			} else if _, _ = s.scanAt(row.offset); r.namesFields(r.cells[:row.used]) {
 				return found.rows[i:], true, nil
 			}
 		}
@@ -68,7 +71,7 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 		return nil, false, nil
 	case r.declared != nil && service.header != "true":
 		return nil, false, r.checkNoHeader(s, found.rows)
-	case found.start > 0 && !s.isSurelyHeader(table):
+	case found.start > 0 && !s.areTitles(found.rows[:found.start], table):
 		line := r.input.Line(table[0].offset)
 		return nil, false, record.Malformed(r.input.Line(found.rows[0].offset),
 			"this is either a title or a header with fewer cells than line %d; set the property %q to %d if the header is there, or else to 0 or see %q",
@@ -78,6 +81,11 @@ func (r *reader) findTable(s sniffer, found sample) (table []sampleRow, hasHeade
 		return nil, false, record.Malformed(line,
 			"this is either a header with gaps or a row above the header; set the property %q to %d if the header is here, or to %d if it follows",
 			skipLines, line-1, line)
+	case !service.hasSkipLines && s.mayBeWideTitle(table):
+		line, next := r.input.Line(table[0].offset), r.input.Line(table[1].offset)
+		return nil, false, record.Malformed(line,
+			"this is either the header or a title, since line %d also looks like a header; set the property %q to %d if the header is here, or to %d if it is there",
+			next, skipLines, line-1, next-1)
 	}
 	return table, true, nil
 }

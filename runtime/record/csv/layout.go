@@ -143,37 +143,6 @@ func (s sniffer) chooseSeparator(hasHeader bool) (chosen sample, err error) {
 	return found[0], nil
 }
 
-// isSurelyHeader tells whether the table's first row has only distinct words,
-// and is set apart by a blank row above or by a column of numbers below.
-func (s sniffer) isSurelyHeader(table []sampleRow) bool {
-	_, _ = s.scanAt(table[0].offset)
-	names := map[string]bool{}
-	for _, c := range s.cells[:table[0].used] {
-		if names[c.text] || c.text == "" || isNumeric(c.text) {
-			return false
-		}
-		names[c.text] = true
-	}
-	numbers, words := make([]bool, len(names)), make([]bool, len(names))
-	for _, row := range table[1:] {
-		_, _ = s.scanAt(row.offset)
-		for i, c := range s.cells[:min(len(names), row.used)] {
-			numbers[i], words[i] = numbers[i] || isNumeric(c.text), words[i] || c.text != "" && !isNumeric(c.text)
-		}
-	}
-	for i := range numbers {
-		if numbers[i] && !words[i] {
-			return true
-		}
-	}
-	return table[0].afterBlank && len(table) > 1
-}
-
-// isNumeric is true of numbers, dates and times, however they are punctuated.
-func isNumeric(text string) bool {
-	return strings.Trim(text, "0123456789+-.,:/ ") == "" && strings.ContainsAny(text, "0123456789")
-}
-
 // passLine moves past one line, whatever quotes it has.
 func (r *rows) passLine() error {
 	for {

@@ -41,7 +41,7 @@ func (s *readerService) OpenReader(call host.Call, file hostabi.Handle, options 
 		r.Close()
 		return nil, err
 	}
-	r.start = r.input.Offset()
+	r.start, r.doubtsPoints = r.input.Offset(), s.decimalMark == "" && r.separator == ";"
 	if declared != nil && r.hasDecimalComma {
 		r.markNumbers()
 	}
@@ -77,6 +77,8 @@ type reader struct {
 	// start is the offset of the first row after the header.
 	start                       int64
 	isSurveyed, hasDecimalComma bool
+	// doubtsPoints is set while 1.000 may mean a thousand.
+	doubtsPoints bool
 }
 
 // nextRow scans the next row that is not blank.
@@ -181,6 +183,11 @@ func (r *reader) Next() (*record.Record, error) {
 	}
 	if err := r.nextRow(); err != nil {
 		return nil, err
+	}
+	if r.doubtsPoints && !r.hasDecimalComma {
+		if err := r.checkPoints(); err != nil {
+			return nil, err
+		}
 	}
 	next := r.arena.Record()
 	for i := range max(len(r.columns), len(r.cells)) {

@@ -94,6 +94,9 @@ func TestWhatIsAmbiguousNamesThePropertyThatSettlesIt(t *testing.T) {
 		{"Who,,Sum\nid,name,net\n1,Ann,2\n", `line 1: this is either a header with gaps`, properties{"Skip Lines": "1"}, `{"id":1,"name":"Ann","net":2}`},
 		{"a;b\nx;1,234\n", `line 2: the comma in "1,234" may mark`, properties{"Decimal Separator": ","}, `{"a":"x","b":1.234}`},
 		{"a;b\nx;1,234\n", `line 2: the comma in "1,234" may mark`, properties{"Decimal Separator": "."}, `{"a":"x","b":"1,234"}`},
+		{"a;b\nx;1.000\n", `line 2: the point in "1.000" may mark`, properties{"Decimal Separator": "."}, `{"a":"x","b":1.000}`},
+		{"a;b\n1.5x;1.000\n", `line 2: the point in "1.000" may mark`, properties{"Decimal Separator": ","}, `{"a":"1.5x","b":"1.000"}`},
+		{"Sales, March\n\nid,name\n1,Ann\n", `line 1: this is either the header or a title`, properties{"Skip Lines": "2"}, `{"id":1,"name":"Ann"}`},
 		{"a,b;c\n1,2;3\n", `line 1: both "," and ";" could separate`, properties{"Value Separator": ";"}, `{"a,b":1.2,"c":3}`},
 		{"a,b\n1,caf\xe9\n", `line 2: the text is not UTF-8`, properties{"Character Set": "windows-1252"}, `{"a":1,"b":"café"}`},
 		{"a\x00\n\x001\x00", `zero bytes`, properties{"Character Set": "UTF-16LE"}, `{"a":1}`},
@@ -109,6 +112,39 @@ func TestWhatIsAmbiguousNamesThePropertyThatSettlesIt(t *testing.T) {
 	}
 	_, err := reader(t, properties{"Value Separator": ","}).Read("a;b\n1;2\n")
 	assert.ErrorContains(t, err, `separated by ";", not ","`)
+}
+
+func TestNoRowIsLostOrTakenForTheHeaderByAGuess(t *testing.T) {
+	for _, content := range []string{
+		"name\nAnn\nBob,absent\nCy,3\nDi,4\n", "id\n1\n2\n\nx,y\n3,4\n", "name\nAnn Lee\nBo Li,x\nCy Ma,3\n",
+		"id,name\n1,Ann\n\nx,y,z\n1,2,3\n", "name,city\nAnn,Oslo\n\nBob,Rome,x\nCy,Nice,y\n", "name,city\n\nBob,Rome,x\nCy,Nice,y\n",
+		"name\n\nLee,Ann\n\nLi,Bo\n", "name\nBob,n/a\nCy,3\n", "full name\nAnn Lee\nBo,x\nCy,3\nDi\nEd,4\nFa,5\n",
+		"Sales report,2031\nid,name\n1,Ann\n", "Sales, March\nid,name\n1,Ann\n", "Sales,March\nid,qty\n1,2\n3,4\n",
+		"Staff, 2031\nfirst,last\nAnn,Lee\n", "Sales, March, final\nid,name\n1,Ann\n", "Orders\n\nid\n1\n2\n",
+	} {
+		_, err := reader(t, nil).Read(content)
+		assert.ErrorContains(t, err, `"Skip Lines"`, "%q", content)
+	}
+	for _, title := range []string{
+		"Sales report\nFirst quarter\n", "Sales\nPrinted: today\n", "Sales report\n2031\n\n", "Sales, March\n\n", "Sales,March\n\n", "Account,17\nYear,2031\n\n",
+	} {
+		assert.Equal(t, `{"id":1,"name":"Ann","n":2}`, read(t, nil, title+"id,name,n\n1,Ann,2\n"), title)
+	}
+	for _, clean := range []string{
+		"name,score\nAnn,n/a\nBo,1\nCy,2\nDi,3\n", "name,code\nAnn,A7\nBo,1\nCy,2\nDi,3\n", "name,age\nAnn,old\nBo,1\nCy,2\n",
+		"first, last\nAnn,Lee\nBo,Li\n", "land,2030,2031\nPeru,1,2\nMali,3,4\n", "v\nx\n1\n2\n3\n",
+	} {
+		assert.Equal(t, read(t, properties{"Skip Lines": "0"}, clean), read(t, nil, clean))
+	}
+}
+
+func TestAPointBetweenSemicolonsMayMarkThousands(t *testing.T) {
+	assert.Equal(t, lines(`{"a":1.000,"b":2}`, `{"a":3,"b":0.125}`), read(t, nil, "a;b\n1.000;2\n3;0.125\n"))
+	assert.Equal(t, `{"a":1.000,"b":2}`, read(t, nil, "a,b\n1.000,2\n"))
+
+	p := properties{"Schema Access Strategy": "schema-text-property", "Schema Text": `{"type":"record","name":"r","fields":[{"name":"a","type":"string"},{"name":"b","type":"double"}]}`}
+	_, err := reader(t, p).Read("a;b\n1.000;2\n1.5;-1.000\n")
+	assert.ErrorContains(t, err, `line 3: the point in "-1.000"`)
 }
 
 func TestAMalformedRowIsReportedWithItsLine(t *testing.T) {
@@ -170,11 +206,12 @@ func TestADeclaredSchema(t *testing.T) {
 	}
 	want := lines(`{"qty":1.5,"zip":"00501"}`, `{"qty":null,"zip":"10001"}`)
 	for content, p := range map[string]properties{
-		"1.5,00501\n,10001":                 declared(),
-		"ZIP;x;Qty\n00501;0;1.5\n10001;0;":  declared(),
-		"Stock\nqty,zip\n1.5,00501\n,10001": declared(),
-		"qty;zip\n1,5;00501\n;10001":        declared("Decimal Separator", ","),
-		"a,b\n1.5,00501\n,10001":            declared(firstLine, "true", "Ignore CSV Header Column Names", "true"),
+		"1.5,00501\n,10001":                     declared(),
+		"ZIP;x;Qty\n00501;0;1.5\n10001;0;":      declared(),
+		"Stock\nqty,zip\n1.5,00501\n,10001":     declared(),
+		"Stock,May\nqty,zip\n1.5,00501\n,10001": declared(),
+		"qty;zip\n1,5;00501\n;10001":            declared("Decimal Separator", ","),
+		"a,b\n1.5,00501\n,10001":                declared(firstLine, "true", "Ignore CSV Header Column Names", "true"),
 	} {
 		assert.Equal(t, want, read(t, p, content), content)
 	}

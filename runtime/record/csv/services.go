@@ -105,7 +105,7 @@ func Reader(syntax record.SchemaSyntax) host.Service {
 			{Name: skipLines, NiFiDefault: "0", Extension: true, Kind: hostabi.KindCount, Description: "How many lines come before the table. Unset, a title is passed where it is clearly one."},
 			{
 				Name: decimalSeparator, NiFiDefault: ".", Extension: true, Allowed: []string{".", ","},
-				Description: "What comes before the fraction of a number. Unset, it is a point, unless numbers between semicolons have a comma.",
+				Description: "What comes before the fraction of a number. Unset, it is a point, but between semicolons the numbers must show which it is.",
 			},
 			{
 				Name: trimDoubleQuote, FormerNames: []string{"Trim double quote"}, Default: "false", Kind: hostabi.KindBoolean,

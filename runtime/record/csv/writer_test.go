@@ -71,11 +71,23 @@ func TestALateFieldGetsAColumn(t *testing.T) {
 }
 
 func TestTextStaysTextInASpreadsheet(t *testing.T) {
-	const line = `{"=h":"=1+1","b":"@SUM(A1)","c":"-2+cmd","d":"\t=x","e":"'=x","f":"+1 555","g":-5,"h":"-5,5","i":"-","j":"'tis"}`
+	const line = `{"=h":"=1+1","b":"@SUM(A1)","c":"-2+cmd","d":"\t=x","e":"'=x","f":"+1+A1","g":-5,"h":"-5,5","i":"-","j":"'tis"}`
 	got := write(t, nil, recordtest.Records(t, line)...)
-	assert.Equal(t, "'=h,b,c,d,e,f,g,h,i,j\n'=1+1,'@SUM(A1),'-2+cmd,'\t=x,''=x,'+1 555,-5,\"-5,5\",-,'tis\n", got)
+	assert.Equal(t, "'=h,b,c,d,e,f,g,h,i,j\n'=1+1,'@SUM(A1),'-2+cmd,'\t=x,''=x,'+1+A1,-5,\"-5,5\",-,'tis\n", got)
 	assert.Equal(t, line, read(t, nil, got))
 	assert.Equal(t, "a\n=1+1\n", write(t, properties{"Formula Guard": "false"}, recordtest.Records(t, `{"a":"=1+1"}`)...))
+}
+
+func TestATelephoneNumberIsNoFormula(t *testing.T) {
+	for text, guard := range map[string]string{
+		"+49 30 1234": "", "+1 (555) 010-99.1/2": "", "'+49 30": "",
+		"+49 30 A1": "'", "+1+1": "'", "-49 30": "'", "=49 30": "'", "+(-)": "'", "+1 (cmd) 2": "'",
+	} {
+		line := `{"a":"` + text + `"}`
+		got := write(t, nil, recordtest.Records(t, line)...)
+		assert.Equal(t, "a\n"+guard+text+"\n", got)
+		assert.Equal(t, line, read(t, nil, got))
+	}
 }
 
 func randomRecords(random *rand.Rand) (records []*record.Record, rows [][]string) {
