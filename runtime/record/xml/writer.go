@@ -3,8 +3,6 @@ package xml
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/xml"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -13,12 +11,6 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/record"
-)
-
-const (
-	// maxNameBytes is also as long a name as Java's parsers take by default.
-	maxNameBytes = 1000
-	keptTags     = 1024
 )
 
 type writerService struct {
@@ -46,17 +38,18 @@ func (s *writerService) OpenWriter(call host.Call, file hostabi.Handle, inherite
 	if s.charset != unicode.UTF8 {
 		writing.Encode(referring{s.charset})
 	}
-	return &writer{Writing: writing, writerService: *s, call: call, tags: map[string]string{}}, nil
+	return &writer{Writing: writing, writerService: *s, call: call}, nil
 }
 
 type writer struct {
 	*record.Writing
 	writerService
 	call host.Call
-	// tags has the element's name for each of the latest names of fields.
-	tags    map[string]string
-	depth   int
-	scratch []byte
+	// top is the outlet of a record, and outlets counts those inside it.
+	top                                outlet
+	outlets, outletsBytes, outletsPeak int
+	depth                              int
+	scratch                            []byte
 	// isEmpty is true just after an opening tag.
 	isEmpty bool
 }
@@ -95,7 +88,10 @@ func (w *writer) Write(r *record.Record) error {
 	case w.rootTag == "":
 		return invalid("an XML document has one root, so more than one record needs the property %q", rootTag)
 	}
-	if err := w.element(w.recordTag, record.Nested(r)); err != nil {
+	if w.outlets > keptOutlets {
+		w.top, w.outlets, w.outletsBytes = outlet{}, 0, 0
+	}
+	if err := w.element(&w.top, w.recordTag, record.Nested(r)); err != nil {
 		return err
 	}
 	return w.EndRecord()
@@ -116,12 +112,12 @@ func (w *writer) close(tag string) {
 	w.Buffer, w.isEmpty = append(append(append(w.Buffer, "</"...), tag...), '>'), false
 }
 
-func (w *writer) element(tag string, v record.Value) (err error) {
+func (w *writer) element(at *outlet, tag string, v record.Value) (err error) {
 	switch w.open(tag); {
 	case v.Record() != nil:
-		err = w.fields(v.Record())
+		err = w.fields(at, v.Record())
 	case v.List() != nil:
-		err = w.repeat(tag, v.List())
+		err = w.repeat(at, tag, v.List())
 	case v.Kind() == record.KindBytes:
 		w.Buffer = base64.StdEncoding.AppendEncode(w.Buffer, v.Bytes())
 	default:
@@ -136,43 +132,43 @@ func (w *writer) element(tag string, v record.Value) (err error) {
 	return w.FlushIfFull()
 }
 
-func (w *writer) repeat(tag string, list *record.List) (err error) {
+func (w *writer) repeat(at *outlet, tag string, list *record.List) (err error) {
 	for i := 0; i < list.Len() && err == nil; i++ {
 		if !w.nulls.Omits(list.At(i)) {
-			err = w.element(tag, list.At(i))
+			err = w.element(at, tag, list.At(i))
 		}
 	}
 	return err
 }
 
-func (w *writer) fields(r *record.Record) error {
+func (w *writer) fields(parent *outlet, r *record.Record) error {
 	for name, v := range r.All() {
 		if w.nulls.Omits(v) {
 			continue
 		}
-		tag, err := w.tagFor(name)
+		at, err := w.outletIn(parent, name)
 		if err != nil {
 			return err
-		} else if err := w.field(tag, v); err != nil {
+		} else if err := w.field(at, v); err != nil {
 			return record.Within(name, err)
 		}
 	}
 	return nil
 }
 
-func (w *writer) field(tag string, v record.Value) error {
+func (w *writer) field(at *outlet, v record.Value) error {
 	if v.List() == nil {
-		return w.element(tag, v)
+		return w.element(at, at.tag, v)
 	} else if w.wrapping == noWrapping {
-		return w.repeat(tag, v.List())
+		return w.repeat(at, at.tag, v.List())
 	}
-	outer, inner := tag, w.arrayTag
+	outer, inner := at.tag, w.arrayTag
 	if w.wrapping == tagAsWrapper {
 		outer, inner = inner, outer
 	}
 	w.open(outer)
 	defer w.close(outer)
-	return w.repeat(inner, v.List())
+	return w.repeat(at, inner, v.List())
 }
 
 func (w *writer) Finish() (record.Summary, error) {
@@ -186,43 +182,6 @@ func (w *writer) Finish() (record.Summary, error) {
 		return record.Summary{}, err
 	}
 	return w.Summary("application/xml")
-}
-
-// tagFor gives the nearest name that an element may have.
-func (w *writer) tagFor(name string) (string, error) {
-	if tag, found := w.tags[name]; found {
-		return tag, nil
-	} else if len(name) > maxNameBytes {
-		return "", host.Errorf(hostabi.Limit, "the name %s is longer than the limit of %d bytes for an XML element", record.Quote(name), maxNameBytes)
-	} else if w.call.Checkpoint(); len(w.tags) == keptTags {
-		clear(w.tags)
-	}
-	name = strings.Clone(name)
-	tag := name
-	if !isName(tag) {
-		tag = strings.Map(func(c rune) rune {
-			if isName("_" + string(c)) {
-				return c
-			}
-			return '_'
-		}, name)
-	}
-	if !isName(tag) {
-		tag = "_" + tag
-	}
-	if !canEncode(w.charset, tag) {
-		return "", invalid("the name %s has a character that the %q lacks", record.Quote(name), record.CharacterSet)
-	}
-	w.tags[name] = tag
-	return tag, nil
-}
-
-// isName asks the parser, which has XML's tables of characters. A name with a
-// colon is refused, since it would need a namespace.
-func isName(name string) bool {
-	token, _ := xml.NewDecoder(strings.NewReader("<" + name + ">")).RawToken()
-	start, ok := token.(xml.StartElement)
-	return ok && start.Name.Local == name && !strings.Contains(name, ":")
 }
 
 func canEncode(charset encoding.Encoding, text string) bool {

@@ -158,6 +158,20 @@ func TestLimits(t *testing.T) {
 	assert.ErrorIs(t, err, record.ErrTooManyFields)
 }
 
+func TestTwoFieldsCannotShareAnElement(t *testing.T) {
+	for content, want := range map[string]string{
+		`{"a b":1,"a_b":2}`:               `the fields "a b" and "a_b" would both be the element "a_b"`,
+		`{"l":[{"a_b":1},{"a/b":2}]}`:     `"a_b" and "a/b"`,
+		`{"1st":1}` + "\n" + `{"_1st":2}`: `"1st" and "_1st"`,
+	} {
+		_, _, err := writer(t, properties{"Name of Root Tag": "all"}).Write(nil, recordtest.Records(t, content)...)
+		require.ErrorContains(t, err, want)
+	}
+	got, _, err := writer(t, nil).Write(nil, recordtest.Records(t, `{"a b":{"a_b":1}}`)...)
+	require.NoError(t, err)
+	assert.Contains(t, got, "<a_b><a_b>1</a_b></a_b>")
+}
+
 func TestWriterProperties(t *testing.T) {
 	const line = `{"id":9007199254740993,"first name":"a<&>é北","tag":[1,[2,3]],"no":null,"1st":{"a":true}}`
 	const start, end = `<id>9007199254740993</id><first_name>a&lt;&amp;&gt;é北</first_name>`, `<no></no><_1st><a>true</a></_1st></nifiRecord>`
@@ -206,9 +220,10 @@ func TestAnyNameAndTextReadBack(t *testing.T) {
 		return text
 	}
 	var records []*record.Record
-	for range 2000 {
+	for i := range 2000 {
+		// The number keeps two names from sharing an element.
 		r := new(record.Record)
-		r.Append(text(), record.String(text()+"x"+text()))
+		r.Append(fmt.Sprintf("%s-%d", text(), i), record.String(text()+"x"+text()))
 		records = append(records, r)
 	}
 	for _, charset := range []string{"UTF-8", "UTF-16", "GB18030"} {
