@@ -109,6 +109,11 @@ func (s *Schema) Nullable() bool {
 	return s.Type == TypeNull
 }
 
+// IsFractional is true of the types of number that are not only whole.
+func (s *Schema) IsFractional() bool {
+	return s.Type == TypeFloat || s.Type == TypeDouble || s.Type == TypeDecimal && s.Scale > 0
+}
+
 // NonNull gives the other option of a union of null and one type, or else s.
 func (s *Schema) NonNull() *Schema {
 	if len(s.Options) == 2 {

@@ -60,6 +60,11 @@ func TestLookupUnderARootPath(t *testing.T) {
 	receive(t, rig, "unmatched", `{"stops":[{"zip":"1"},{"zip":"10001","city":"New York"}]}`+"\n"+`{"stops":[]}`)
 }
 
+func TestAFieldUnderARootPathKeepsItsType(t *testing.T) {
+	rig := startEcho(t, `Root Record Path: "/l[*]", a: /a, b: "divide(/p, 2)", Result RecordPath: /found`, `{"p":1,"l":[{"a":"x","p":1},{"a":"x","p":0.5}]}`)
+	receive(t, rig, "success", `{"p":1,"l":[{"a":"x","p":1,"found":{"echo":"x0.5","n":1}},{"a":"x","p":0.5,"found":{"echo":"x0.25","n":2}}]}`)
+}
+
 func TestEachRecordIsLookedUpOnce(t *testing.T) {
 	rig := startEcho(t, "a: /a, b: /b, Result RecordPath: /found", strings.Repeat(`{"a":"x","b":1}`, 2500))
 	receive(t, rig, "success", numbered(`{"a":"x","b":1,"found":{"echo":"x1","n":%d}}`, 1, 2500))

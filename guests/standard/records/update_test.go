@@ -33,6 +33,11 @@ func TestUpdate(t *testing.T) {
 		"a relative path starts at the field": {
 			byPath + `"/items[*]/to": ../from`, `{"items":[{"from":1},{"from":2}]}`, `{"items":[{"from":1,"to":1},{"from":2,"to":2}]}`,
 		},
+		"a field with fractions has no integers": {
+			byPath + `/a: "divide(/p, 8)", /b: "divide(/n, 2)", /c: "divide(add(/p, 1), 2)", /d: "anchored(/l, divide(/p, 2))"`,
+			`{"p":100,"n":7,"l":[{"p":1}]} {"p":0.5,"n":1,"l":[{"p":0.5}]}`,
+			`{"p":100,"n":7,"l":[{"p":1}],"a":12.5,"b":3,"c":50.5,"d":0.5}` + "\n" + `{"p":0.5,"n":1,"l":[{"p":0.5}],"a":0.0625,"b":0,"c":0.75,"d":0.25}`,
+		},
 		"empty text is a value": {`/a: ""`, `{"a":"x"}`, `{"a":""}`},
 		"a copy is independent": {byPath + "/b: /a, /b/x: /n", `{"a":{"x":1},"n":2}`, `{"a":{"x":1},"n":2,"b":{"x":2}}`},
 		"a record holds itself": {byPath + "/a: /", `{"a":1}`, `{"a":{"a":1}}`},

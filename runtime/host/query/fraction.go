@@ -32,10 +32,6 @@ func (j *job) typed(c *column, v record.Value) (record.Value, error) {
 	return withFractions(v, schema), nil
 }
 
-func isFractional(s *record.Schema) bool {
-	return s.Type == record.TypeFloat || s.Type == record.TypeDouble || s.Type == record.TypeDecimal && s.Scale > 0
-}
-
 func withFractions(v record.Value, schema *record.Schema) record.Value {
 	if schema == nil {
 		return v
@@ -44,7 +40,7 @@ func withFractions(v record.Value, schema *record.Schema) record.Value {
 	if schema.Type != record.TypeUnion {
 		options = []*record.Schema{schema}
 	}
-	if slices.ContainsFunc(options, isFractional) {
+	if slices.ContainsFunc(options, (*record.Schema).IsFractional) {
 		v = number.AsFraction(v)
 	}
 	for _, option := range options {

@@ -16,6 +16,8 @@ import (
 	"github.com/weirflow/weir/runtime/record/recordpath/number"
 )
 
+var errSeveralRows = errors.New("a subquery that stands for a value gives more than one row; use IN, an aggregate or LIMIT 1")
+
 // body computes a function's value.
 type body = func(e *engine, arguments []record.Value) (record.Value, error)
 
@@ -145,6 +147,15 @@ func numberFunctions() map[string]function {
 			return record.Int(whole), err
 		})},
 		"cast_decimal": {body: castDecimal},
+		"shown": {body: func(e *engine, arguments []record.Value) (record.Value, error) {
+			return record.String(e.withScale(arguments[0], arguments[1].Int()).Text()), nil
+		}},
+		"single": {body: func(_ *engine, arguments []record.Value) (record.Value, error) {
+			if arguments[0].Int() > 1 {
+				return record.Null(), errSeveralRows
+			}
+			return arguments[0], nil
+		}},
 	}
 	all["cast_double"] = all["double"]
 	return all
@@ -244,6 +255,18 @@ func castDecimal(e *engine, arguments []record.Value) (record.Value, error) {
 		}
 		return number.AsFraction(n), nil
 	})(e, arguments)
+}
+
+// withScale spells a number with so many decimal places, unless that would change it.
+func (e *engine) withScale(v record.Value, scale int64) record.Value {
+	if scale == 0 || !v.Kind().IsNumber() {
+		return v
+	}
+	e.spend(stepWork + int(scale))
+	if padded, err := number.Round(v, scale, false); err == nil && number.Compare(padded, v) == 0 {
+		return padded
+	}
+	return v
 }
 
 // sum replaces the engine's, which would round long numbers and fail on large totals.

@@ -26,7 +26,8 @@ func (e *engine) outputs() (outputs []output) {
 	}
 	for i := 0; e.query.Outputs == nil && i < e.statement.ColumnCount(); i++ {
 		if name := e.statement.ColumnName(i); name != dialect.Prefix+"nothing" {
-			outputs = append(outputs, output{Output: dialect.Output{Name: name, Result: i}})
+			scale := max(e.query.Scales[i], e.query.Scales[i-e.statement.ColumnCount()])
+			outputs = append(outputs, output{Output: dialect.Output{Name: name, Result: i, Scale: scale}})
 		}
 	}
 	return outputs
@@ -46,7 +47,7 @@ func (e *engine) rows(yield func(*record.Record) error) error {
 		for i := range outputs {
 			switch o := &outputs[i]; {
 			case o.Result >= 0:
-				o.value = valueOf(e.statement.ColumnValue(o.Result), &arena)
+				o.value = e.withScale(valueOf(e.statement.ColumnValue(o.Result), &arena), int64(o.Scale))
 			case o.Whole:
 				o.value = record.Nested(e.cursors[0].current)
 			default:

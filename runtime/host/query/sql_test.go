@@ -101,7 +101,7 @@ func TestShapes(t *testing.T) {
 		"WITH big AS (SELECT * FROM FLOWFILE WHERE price > 10) SELECT name, tags FROM big":                                 `{"name":"Ada","tags":["a","b"]}`,
 		"SELECT id FROM (SELECT id, RANK() OVER (PARTITION BY city ORDER BY price) r FROM FLOWFILE) WHERE r = 2":           `{"id":1}`,
 		"SELECT id" + strings.Repeat(", (SELECT name FROM FLOWFILE) IS NULL AS n", 10) + " FROM FLOWFILE LIMIT 0":          "",
-		"SELECT 1" + strings.Repeat(" + (SELECT id FROM FLOWFILE)", 20) + " AS n":                                          `{"n":21}`,
+		"SELECT 1" + strings.Repeat(" + (SELECT id FROM FLOWFILE LIMIT 1)", 20) + " AS n":                                  `{"n":21}`,
 		"SELECT COUNT(*) n FROM (SELECT id FROM FLOWFILE" + strings.Repeat(" UNION ALL SELECT id FROM FLOWFILE", 19) + ")": `{"n":60}`,
 	})
 }
@@ -110,10 +110,39 @@ func TestFractionsSurviveDivision(t *testing.T) {
 	newRig(t).expect(`{"p":10,"n":7,"big":9007199254740993,"f":0.1,"in":{"l":[10]}} {"p":0.125,"n":1,"f":0.2,"in":{"l":[0.5]}}`, map[string]string{
 		"SELECT p, p / 4 AS a, n / 2 AS b FROM FLOWFILE LIMIT 1":                          `{"p":10,"a":2.5,"b":3}`,
 		`SELECT "in".l[1] / 4 AS a FROM FLOWFILE LIMIT 1`:                                 `{"a":2.5}`,
+		`SELECT RPATH("in", 'divide(/l[0], 4)') AS a FROM FLOWFILE LIMIT 1`:               `{"a":2.5}`,
 		"SELECT s / 4 AS a FROM (SELECT SUM(p) s FROM FLOWFILE WHERE n = 7)":              `{"a":2.5}`,
 		"SELECT ROUND(p * 100) / 100 a, FLOOR(p * 100) / 100 b FROM FLOWFILE WHERE n = 1": `{"a":0.13,"b":0.12}`,
 		"SELECT CAST(n AS DECIMAL(9)) / 2 a, big * 1.0 / 2 b FROM FLOWFILE LIMIT 1":       `{"a":3.5,"b":4503599627370496.5}`,
 		"SELECT AVG(f) a, AVG(big) b, AVG(n) c FROM FLOWFILE":                             `{"a":0.15,"b":9007199254740993.0,"c":4.0}`,
+	})
+}
+
+func TestASubqueryForAValueHasAtMostOneRow(t *testing.T) {
+	r := newRig(t)
+	r.expect(orders, map[string]string{
+		"SELECT (SELECT name FROM FLOWFILE WHERE id > 9) a, (SELECT tags FROM FLOWFILE WHERE id = 1) b": `{"a":null,"b":["a","b"]}`,
+		"SELECT (SELECT (SELECT name FROM FLOWFILE ORDER BY id DESC LIMIT 1)) a":                        `{"a":"bo"}`,
+		"SELECT (SELECT o.id FROM FLOWFILE o WHERE o.id = f.id + 1) v FROM FLOWFILE f":                  `{"v":2} {"v":3} {"v":null}`,
+	})
+	for _, sql := range []string{
+		"SELECT (SELECT id FROM FLOWFILE)", "SELECT id FROM FLOWFILE f WHERE id = (SELECT o.id FROM FLOWFILE o WHERE o.city = f.city)",
+	} {
+		_, err := r.run(sql, orders)
+		require.ErrorContains(t, err, "more than one row", sql)
+	}
+	assert.ErrorContains(t, r.check("SELECT (SELECT 1, 2)"), "must have one column")
+}
+
+func TestADecimalHasThePlacesOfItsCast(t *testing.T) {
+	const price = "CAST(price AS DECIMAL(10, 2))"
+	newRig(t).expect(`{"price":1} {"price":2.5}`, map[string]string{
+		"SELECT CAST(1 AS DECIMAL(10,2)) v":                                                     `{"v":1.00}`,
+		"SELECT " + price + " v FROM FLOWFILE ORDER BY v DESC":                                  `{"v":2.50} {"v":1.00}`,
+		"SELECT DISTINCT *, -" + price + " * 2 v FROM FLOWFILE LIMIT 1":                         `{"price":1,"v":-2.00}`,
+		"SELECT SUM(" + price + ") s, LISTAGG(" + price + ") l FROM FLOWFILE":                   `{"s":3.50,"l":"1.00,2.50"}`,
+		"SELECT " + price + " || '€' a, CAST(" + price + " AS VARCHAR) b FROM FLOWFILE LIMIT 1": `{"a":"1.00€","b":"1.00"}`,
+		"SELECT " + price + " v FROM FLOWFILE UNION VALUES (1), (0.125) ORDER BY 1":             `{"v":0.125} {"v":1.00} {"v":2.50}`,
 	})
 }
 
@@ -263,7 +292,7 @@ func TestRandomExpressions(t *testing.T) {
 			if depth < 4 && rng.IntN(2) == 0 {
 				next = pick("($ + $);($ * $);($ / $);($ % $);($ || $);($ < $);($ = $);($ IN ($, 'a'));($ LIKE $);$[$];ROUND($, $);FLOOR($);" +
 					"SUBSTRING($, $, $);RIGHT($, $);COALESCE($, $);LEAST($, $);POWER($, $);CAST($ AS INT);CAST($ AS DATE);" +
-					"CAST($ AS DECIMAL(9, 2));RPATH($, '/zip');TIMESTAMPADD(DAY, $, $);TIMESTAMPDIFF(MONTH, $, $);(SELECT $ FROM FLOWFILE)")
+					"CAST($ AS DECIMAL(9, 2));RPATH($, '/zip');TIMESTAMPADD(DAY, $, $);TIMESTAMPDIFF(MONTH, $, $);(SELECT $ FROM FLOWFILE LIMIT 1)")
 			}
 			sql = strings.Replace(sql, "$", next, 1)
 		}

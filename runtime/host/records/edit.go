@@ -80,7 +80,7 @@ func (r *reader) set(in arguments, out answer) (answer, error) {
 		default:
 			if index != selected {
 				selected = index
-				fields, err = r.session.evaluator.Select(path, r.focus[index].Record)
+				fields, err = r.selectIn(path, r.focus[index])
 			}
 			if err == nil {
 				err = r.apply(e, fields)

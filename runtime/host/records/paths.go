@@ -1,6 +1,8 @@
 package records
 
 import (
+	"slices"
+
 	"github.com/weirflow/weir/runtime/expr"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/record"
@@ -39,6 +41,12 @@ func checkPath(call host.Call, in arguments, out answer) (answer, error) {
 	return out, err
 }
 
+func (r *reader) selectIn(path *recordpath.Path, from item) ([]*recordpath.Field, error) {
+	evaluator := &r.session.evaluator
+	evaluator.Schema, evaluator.Within = r.schemaSource, from.within
+	return evaluator.Select(path, from.Record)
+}
+
 // eachSelected visits what a path selects in each of some items.
 func (r *reader) eachSelected(items []item, text []byte, visit func(index int, fields []*recordpath.Field) error) error {
 	path, err := r.session.compile(text)
@@ -46,7 +54,7 @@ func (r *reader) eachSelected(items []item, text []byte, visit func(index int, f
 		return err
 	}
 	return r.each(items, func(index int, item item) error {
-		fields, err := r.session.evaluator.Select(path, item.Record)
+		fields, err := r.selectIn(path, item)
 		if err != nil {
 			return err
 		}
@@ -71,13 +79,19 @@ func (r *reader) selectFields(in arguments, out answer) (answer, error) {
 // selects, the subject of later paths.
 func (r *reader) focusOn(in arguments, out answer) (answer, error) {
 	var focus []item
+	var trail, within []string
 	add := func(index int, v record.Value) {
 		if inner := v.Record(); inner != nil {
-			focus, out = append(focus, item{inner, r.items[index].position}), out.Int(int64(index))
+			focus, out = append(focus, item{inner, r.items[index].position, within}), out.Int(int64(index))
 		}
 	}
 	err := r.eachSelected(r.items, in.Bytes(), func(index int, fields []*recordpath.Field) error {
 		for _, field := range fields {
+			// Most records have the same trail, and share one copy.
+			if trail, _ = field.Trail(trail[:0]); !slices.Equal(trail, within) {
+				within = slices.Clone(trail)
+				r.values += len(within)
+			}
 			add(index, field.Value)
 			for i, list := 0, field.Value.List(); list != nil && i < list.Len(); i++ {
 				add(index, list.At(i))

@@ -47,6 +47,8 @@ func (p position) locate(err error) error {
 type item struct {
 	*record.Record
 	position
+	// within has the keys that lead to one that is inside another.
+	within []string
 }
 
 // batch is records that a guest is deciding about.
@@ -87,6 +89,8 @@ type reader struct {
 	batchTab, schemaTab tab.Tab
 	mostAdded           int
 	declared, inferred  *record.Schema
+	// schemaSource is the method schema, bound once.
+	schemaSource record.SchemaSource
 }
 
 func (s *session) openReader(in arguments, out answer) (answer, error) {
@@ -112,6 +116,7 @@ func (s *session) open(property string, from source, options record.ReadOptions,
 	handle := s.newHandle()
 	r := &reader{session: s, service: service, source: from, stream: stream, users: 1, batch: batches.Get().(*batch)}
 	r.batchTab.Payer, r.schemaTab.Payer, r.arena.Tab = s.call, s.call, &r.batchTab
+	r.schemaSource = r.schema
 	s.readers[handle] = r
 	s.sources++
 	return out.Int(handle), nil
@@ -160,7 +165,7 @@ func (r *reader) peek() bool {
 		r.err = err
 		return false
 	}
-	r.ahead = item{next, position{r.stream.Line(), r.count}}
+	r.ahead = item{Record: next, position: position{r.stream.Line(), r.count}}
 	return true
 }
 

@@ -40,9 +40,9 @@ func coalesce(c *call) evaluation {
 }
 
 func anchored(c *call) evaluation {
-	within := func(e *Evaluator, v record.Value) {
+	within := func(e *Evaluator, anchor *Field, v record.Value) {
 		if e.spend(1); v.Kind() == record.KindRecord {
-			root := e.field(Field{Value: v, Name: "root"})
+			root := e.field(Field{Value: v, Name: "root", anchor: anchor})
 			c.arguments[1].push(e, position{root, root})
 		}
 	}
@@ -50,9 +50,9 @@ func anchored(c *call) evaluation {
 		base := len(e.stack)
 		anchors := e.all(&c.arguments[0], at)
 		for _, anchor := range anchors {
-			within(e, anchor.Value)
+			within(e, anchor, anchor.Value)
 			for i, list := 0, anchor.Value.List(); list != nil && i < list.Len(); i++ {
-				within(e, list.At(i))
+				within(e, anchor, list.At(i))
 			}
 		}
 		e.replace(base, base+len(anchors))
@@ -83,7 +83,7 @@ func fromPairs(c *call, isMap bool) evaluation {
 	return func(e *Evaluator, at position) {
 		fields := &record.Record{}
 		for i := 0; i < len(c.arguments); i += 2 {
-			name, v := e.shown(c.required(e, at, i)), c.required(e, at, i+1)
+			name, v := e.shown(c.required(e, at, i).Value), c.required(e, at, i+1).Value
 			if isMap {
 				v = record.String(e.shown(v))
 			}

@@ -37,7 +37,12 @@ type Evaluator struct {
 	Pacer javaregex.Pacer
 	// Tab, if set, is charged for the most that one evaluation has held.
 	Tab *tab.Tab
+	// Schema, if set, tells arithmetic which whole numbers are in a field of fractions.
+	// Within is the [Field.Trail] of the record, if that is inside the one that Schema describes.
+	Schema record.SchemaSource
+	Within []string
 
+	trail  []string
 	stack  []*Field
 	chunks []*[chunkSize]Field
 	used   int
@@ -204,6 +209,8 @@ type Field struct {
 	// Parent is nil for the record itself and for a value that a function made.
 	Parent *Field
 
+	// anchor is the field that holds a record which anchored made the root.
+	anchor *Field
 	// key or index finds the value in its parent.
 	key   string
 	index int32

@@ -138,16 +138,16 @@ func mathFunctions() map[string]function {
 	}
 }
 
-func (c *call) required(e *Evaluator, at position, argument int) record.Value {
+func (c *call) required(e *Evaluator, at position, argument int) *Field {
 	f := e.first(&c.arguments[argument], at)
 	if f == nil {
 		c.fail("argument %d selects nothing", argument+1)
 	}
-	return f.Value
+	return f
 }
 
 func (c *call) number(e *Evaluator, at position, argument int) record.Value {
-	v := c.required(e, at, argument)
+	v := e.typed(c.required(e, at, argument))
 	if v.IsNull() {
 		return v
 	}

@@ -70,6 +70,8 @@ type Query struct {
 	// Outputs describes the select list if each row comes from one record. Otherwise it is nil,
 	// and the engine's result columns are the outputs.
 	Outputs []Output
+	// Scales has the Scale of each of those by its position, where -1 is the last.
+	Scales map[int]int
 	// Streams is set if each row is given while its record is the current one.
 	Streams bool
 	// Divides is set if it matters whether a whole number is an integer or a fraction.
@@ -93,6 +95,8 @@ type Output struct {
 	Field  string
 	// Whole stands for all fields.
 	Whole bool
+	// Scale is the least number of decimal places to write.
+	Scale int
 }
 
 // Translate checks and translates a query. Any error is an *expr.Error.

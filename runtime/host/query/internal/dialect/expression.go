@@ -16,6 +16,8 @@ type operand struct {
 	qualified bool
 	// decimal is set for a cast to DECIMAL, whose value may be spelt as an integer.
 	decimal bool
+	// scale is how many decimal places a cast has given the value. The engine's doubles do not keep them.
+	scale int
 	// literal is the token of a constant text.
 	literal *token
 	// unit is set for an interval, whose SQL gives the count.
@@ -37,6 +39,14 @@ func (p *parser) asValue(o operand) operand {
 		return operand{sql: p.call("boolean", o.sql)}
 	}
 	return o
+}
+
+// shown is asValue for what may become text, so that a decimal has all its places.
+func (p *parser) shown(o operand) string {
+	if o.scale > 0 {
+		return p.call("shown", o.sql, strconv.Itoa(o.scale))
+	}
+	return p.asValue(o).sql
 }
 
 func (p *parser) asCondition(o operand) string {
@@ -204,6 +214,22 @@ func (p *parser) subquery() (string, []item) {
 	return "(" + sql + ")", items
 }
 
+// scalar is a subquery that stands for a value. The engine alone would take the first of several rows.
+func (p *parser) scalar() operand {
+	const name = Prefix + "subquery"
+	at := p.peek()
+	sql, items := p.subquery()
+	if len(items) > 1 {
+		p.failAt(at, "a subquery that stands for a value must have one column")
+	}
+	result := operand{sql: p.bounded("(WITH " + name + "(v) AS " + sql + " SELECT CASE WHEN " + p.call("single", "count(*)") +
+		" THEN v END FROM (SELECT v FROM " + name + " LIMIT 2))")}
+	if len(items) == 1 {
+		result.scale = items[0].scale
+	}
+	return result
+}
+
 var arithmetic = map[string]string{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "mod", "||": "concat"}
 
 func (p *parser) sum() operand {
@@ -214,8 +240,11 @@ func (p *parser) sum() operand {
 		if operator == "+" && left.unit != "" {
 			left, right = right, left
 		}
-		if right.unit == "" || operator == "||" {
-			left = operand{sql: p.call(arithmetic[operator], p.asValue(left).sql, p.asValue(right).sql)}
+		if operator == "||" {
+			left = operand{sql: p.call(arithmetic[operator], p.shown(left), p.shown(right))}
+			continue
+		} else if right.unit == "" {
+			left = operand{sql: p.call(arithmetic[operator], p.asValue(left).sql, p.asValue(right).sql), scale: max(left.scale, right.scale)}
 			continue
 		}
 		count := p.call(arithmetic[operator], "0", right.sql)
@@ -236,6 +265,9 @@ func (p *parser) product() operand {
 			}
 		}
 		left = operand{sql: p.call(arithmetic[operator], a.sql, b.sql)}
+		if operator == "*" {
+			left.scale = min(a.scale+b.scale, maxScale)
+		}
 	}
 	return left
 }
@@ -243,7 +275,8 @@ func (p *parser) product() operand {
 func (p *parser) signed() operand {
 	if sign := p.acceptAny("-", "+"); sign != "" {
 		defer p.descend()()
-		return operand{sql: p.call(arithmetic[sign], "0", p.asValue(p.signed()).sql)}
+		value := p.asValue(p.signed())
+		return operand{sql: p.call(arithmetic[sign], "0", value.sql), scale: value.scale}
 	}
 	whole := p.primary()
 	for {
@@ -285,8 +318,7 @@ func (p *parser) primary() operand {
 		return p.choice()
 	case p.accept("("):
 		if p.atQuery() {
-			sql, _ := p.subquery()
-			return operand{sql: sql}
+			return p.scalar()
 		}
 		inner := p.expression()
 		p.expect(")")
@@ -341,7 +373,12 @@ func (p *parser) choice() operand {
 		given := p.expression()
 		subject = &given
 	}
-	sql := "CASE"
+	sql, scale := "CASE", 0
+	branch := func() string {
+		value := p.asValue(p.expression())
+		scale = max(scale, value.scale)
+		return value.sql
+	}
 	for p.expect("WHEN"); ; {
 		var when string
 		if subject == nil {
@@ -353,14 +390,14 @@ func (p *parser) choice() operand {
 			when += "0"
 		}
 		p.expect("THEN")
-		sql = p.bounded(sql + " WHEN " + when + " THEN " + p.value())
+		sql = p.bounded(sql + " WHEN " + when + " THEN " + branch())
 		if !p.accept("WHEN") {
 			break
 		}
 	}
 	if p.accept("ELSE") {
-		sql += " ELSE " + p.value()
+		sql += " ELSE " + branch()
 	}
 	p.expect("END")
-	return operand{sql: sql + " END"}
+	return operand{sql: sql + " END", scale: scale}
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/runtime/expr"
@@ -19,7 +20,14 @@ type own struct {
 	aggregate, window bool
 }
 
-const many = 100
+const (
+	many = 100
+	// maxScale is the most places that a number can be rounded to.
+	maxScale = 1000
+)
+
+// keepsScale has the functions whose result has as many decimal places as their arguments.
+var keepsScale = setOf("SUM MIN MAX COALESCE IFNULL NVL NULLIF ABS LEAST GREATEST LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE")
 
 var (
 	ofOneNumber  = own{least: 1, most: 1, before: "double"}
@@ -68,22 +76,21 @@ func (p *parser) function() operand {
 	name := strings.ToUpper(at.text)
 	p.expect("(")
 	if native, found := engineFunctions[name]; found {
-		return operand{sql: p.engineFunction(at, native)}
+		return p.engineFunction(at, native)
 	}
-	result := operand{sql: p.specialForm(name)}
-	if result.sql == "" {
+	var result operand
+	if name == "CAST" {
+		result = p.cast()
+	} else if result.sql = p.specialForm(name); result.sql == "" {
 		result = p.providedFunction(at, name)
 	}
 	p.expect(")")
-	result.decimal = strings.HasPrefix(result.sql, Prefix+"cast_decimal(")
 	return result
 }
 
 // specialForm reads arguments that are set apart by words. It gives "" for any other function.
 func (p *parser) specialForm(name string) string {
 	switch name {
-	case "CAST":
-		return p.cast()
 	case "EXTRACT":
 		part := p.expect(append([]string{"DOW", "DOY", "EPOCH"}, units...)...)
 		p.expect("FROM")
@@ -115,8 +122,8 @@ func (p *parser) specialForm(name string) string {
 	return ""
 }
 
-func (p *parser) cast() string {
-	arguments := []string{p.value()}
+func (p *parser) cast() operand {
+	value := p.asValue(p.expression())
 	p.expect("AS")
 	kind := types[p.peek().key]
 	if kind == "" {
@@ -124,13 +131,22 @@ func (p *parser) cast() string {
 	}
 	p.take()
 	p.acceptAny("PRECISION", "VARYING")
+	arguments, result := []string{value.sql}, operand{decimal: kind == "decimal"}
+	if kind == "text" {
+		arguments[0] = p.shown(value)
+	}
 	if p.at("(") {
-		sizes := p.inParentheses(func() string { return p.list(p.count) })
+		sizes := strings.Trim(p.inParentheses(func() string { return p.list(p.count) }), "()")
 		if kind == "text" || kind == "decimal" {
-			arguments = append(arguments, strings.Trim(sizes, "()"))
+			arguments = append(arguments, sizes)
+		}
+		if _, scale, found := strings.Cut(sizes, ", "); found && result.decimal {
+			places, _ := strconv.Atoi(scale)
+			result.scale = min(places, maxScale)
 		}
 	}
-	return p.call("cast_"+kind, arguments...)
+	result.sql = p.call("cast_"+kind, arguments...)
+	return result
 }
 
 func (p *parser) trim() string {
@@ -168,6 +184,7 @@ func (p *parser) providedFunction(at token, name string) operand {
 		p.failAt(at, "unknown function %.40q%s", at.text, expr.Suggestion(name, slices.Values(known)))
 	}
 	var arguments []string
+	scale := 0
 	for i, argument := range p.arguments(at, signature.Least, signature.Most) {
 		if text := argument.literal; i == 1 && signature.CheckSecond != nil && text != nil && !text.inserted {
 			p.Checkpoint()
@@ -175,13 +192,21 @@ func (p *parser) providedFunction(at token, name string) operand {
 				p.failAt(*text, "in the second argument of %s: %v", name, err)
 			}
 		}
+		if text := argument.literal; text != nil && strings.HasPrefix(name, "RPATH") && strings.Contains(text.text, "divide") {
+			p.result.Divides = true
+		}
+		if keepsScale[name] {
+			scale = max(scale, argument.scale)
+		} else if name == "CONCAT" {
+			argument.sql = p.shown(argument)
+		}
 		arguments = append(arguments, argument.sql)
 	}
-	return operand{sql: p.call(name, arguments...), condition: signature.Condition}
+	return operand{sql: p.call(name, arguments...), condition: signature.Condition, scale: scale}
 }
 
-func (p *parser) engineFunction(at token, native own) string {
-	name, quantifier := native.name, ""
+func (p *parser) engineFunction(at token, native own) operand {
+	name, quantifier, scale := native.name, "", 0
 	if name == "" {
 		name = strings.ToLower(at.text)
 	}
@@ -196,6 +221,11 @@ func (p *parser) engineFunction(at token, native own) string {
 	var arguments []string
 	if name != "count" || !p.accept("*") {
 		for _, argument := range p.arguments(at, native.least, native.most) {
+			if keepsScale[strings.ToUpper(at.text)] {
+				scale = max(scale, argument.scale)
+			} else if native == joinsText {
+				argument.sql = p.shown(argument)
+			}
 			if native.before != "" {
 				argument.sql = p.call(native.before, argument.sql)
 			}
@@ -209,9 +239,9 @@ func (p *parser) engineFunction(at token, native own) string {
 		p.grouping.mentioned = mentioned
 	}
 	if p.ordering = ordering; native.after != "" {
-		return p.call(native.after, sql)
+		sql = p.call(native.after, sql)
 	}
-	return p.bounded(sql)
+	return operand{sql: p.bounded(sql), scale: scale}
 }
 
 func (p *parser) over(native own) (sql string) {

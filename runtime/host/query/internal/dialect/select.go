@@ -27,7 +27,8 @@ func (p *parser) statement() string {
 	if !p.atQuery() && !p.at("(") {
 		p.expected("SELECT, the only statement that is allowed")
 	}
-	sql := p.query()
+	sql, items := p.queryAndItems()
+	p.noteScales(items)
 	if p.accept(";") && p.peek().kind != endToken {
 		p.failAt(p.peek(), "only one statement is allowed")
 	}
@@ -35,6 +36,17 @@ func (p *parser) statement() string {
 		p.expected("the end of the query")
 	}
 	return sql
+}
+
+// noteScales counts from the end after a star, whose width only the engine knows.
+func (p *parser) noteScales(items []item) {
+	p.result.Scales = map[int]int{}
+	for i := 0; i < len(items) && !items[i].star; i++ {
+		p.result.Scales[i] = items[i].scale
+	}
+	for i := len(items) - 1; i >= 0 && !items[i].star; i-- {
+		p.result.Scales[i-len(items)] = items[i].scale
+	}
 }
 
 func (p *parser) atQuery() bool { return p.at("SELECT", "WITH", "VALUES") }
@@ -73,7 +85,7 @@ func (p *parser) queryAndItems() (string, []item) {
 	if combined && p.at("ORDER", "LIMIT", "OFFSET", "FETCH") {
 		sql = "SELECT * FROM (" + sql + ")"
 		for i := range items {
-			items[i].operand = operand{sql: QuoteName(items[i].name), name: items[i].name}
+			items[i].operand = operand{sql: QuoteName(items[i].name), name: items[i].name, scale: items[i].scale}
 		}
 	}
 	p.items = items
@@ -214,7 +226,7 @@ func (p *parser) selectList(items []item) string {
 	passesOn := p.level == 1 && p.shape.rowPerRecord()
 	var results []string
 	for _, each := range items {
-		output, sql := Output{Name: each.name, Result: len(results), Field: each.field, Whole: each.star}, each.sql
+		output, sql := Output{Name: each.name, Result: len(results), Field: each.field, Whole: each.star, Scale: each.scale}, each.sql
 		switch {
 		case !passesOn && each.star:
 		case !passesOn:
