@@ -65,11 +65,7 @@ func deleteFlow(r *request) error {
 }
 
 func readFlow(r *request) error {
-	read, err := r.tenant.FlowSource(r.param("flow"), 0)
-	if err != nil {
-		return err
-	}
-	return r.source(read, read.Stamped())
+	return r.source(0)
 }
 
 func readRevision(r *request) error {
@@ -77,15 +73,17 @@ func readRevision(r *request) error {
 	if err != nil {
 		return err
 	}
-	read, err := r.tenant.FlowSource(r.param("flow"), number)
+	return r.source(number)
+}
+
+// source answers with a revision's document itself, unless the client prefers JSON.
+// Revision 0 is the current one.
+func (r *request) source(revision int) error {
+	read, err := r.tenant.FlowSource(r.param("flow"), revision)
 	if err != nil {
 		return err
 	}
-	return r.source(read, []byte(read.Source))
-}
-
-// source answers with the document itself, unless the client prefers JSON.
-func (r *request) source(read workspace.FlowSource, document []byte) error {
+	document := read.Stamped()
 	r.tagRevision(read.Revision)
 	r.c.Vary(fiber.HeaderAccept)
 	switch {

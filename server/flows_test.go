@@ -77,7 +77,9 @@ func TestRevisionsAreListedComparedAndRolledBack(t *testing.T) {
 	assert.Equal(t, 3, info.Revision)
 	assert.True(t, info.Running)
 	assert.Empty(t, r.get(pipe+"/diff?from=1&to=3").body)
-	assert.Equal(t, edited, r.get(pipe+"/revisions/2").body)
+	earlier := r.get(pipe + "/revisions/2").body
+	assert.Equal(t, edited, strings.Replace(earlier, "revision: 2\n", "", 1))
+	r.do("PUT", pipe, earlier).want(412, "based on revision 2", "saved revision 3")
 	var authors []string
 	for _, revision := range decode[[]workspace.RevisionInfo](r.get(pipe + "/revisions")) {
 		authors = append(authors, revision.Author)

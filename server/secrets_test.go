@@ -65,7 +65,7 @@ func TestSecretsAreUsedButNeverShown(t *testing.T) {
 			assert.Equal(t, secret+"-two", r.process(pipe)["password"])
 			r.do("POST", pipe+"/revisions/1/rollback", nil).want(200)
 			assert.Equal(t, secret+"-one", r.process(pipe)["password"])
-			r.do("PUT", home+"/flows/copy", r.get(pipe+"/revisions/1").body).want(422)
+			r.do("PUT", home+"/flows/copy", strings.Replace(r.get(pipe+"/revisions/1").body, "revision: 1\n", "", 1)).want(422)
 		})
 	}
 }
