@@ -147,6 +147,9 @@ func attributeNamed(name operand, at *place) operand {
 	attribute := operand{place: at, kind: kindText}
 	if name.isConstant() && name.kind == kindText && name.constant.text != "" {
 		fixed := name.constant.text
+		if fixed == "queueDateIndex" {
+			at.fail("queueDateIndex is not kept; use lastQueueDate for the time, or flowFileId to tell FlowFiles apart")
+		}
 		attribute.attribute = fixed
 		attribute.evaluate = func(f *frame) value { return textIf(f.scope.Lookup(fixed)) }
 		return attribute

@@ -87,6 +87,7 @@ func TestMistakesAreFoundWhileCompiling(t *testing.T) {
 		"${trim()}":                       "trim needs a subject",
 		"${a:now()}":                      "now takes no subject",
 		"${a:trim}":                       "expected ( after trim",
+		"${queueDateIndex}":               "queueDateIndex is not kept",
 		"${a b}":                          "character 5: expected : and a function",
 		"${}":                             "expected an attribute's name",
 		"${7}":                            "needs quotes",
