@@ -185,7 +185,7 @@ func flowRoutes() []route {
 	}, {
 		method: http.MethodPut, path: flowPath, id: "putFlow", permission: edit, handle: putFlow,
 		summary: "Create a flow or edit it live", query: []*parameter{force, dryRun}, headers: []*parameter{ifMatch, ifNoneMatch},
-		takes: bodies{yamlType: nil, jsonType: map[string]any{}}, gives: info, statuses: createdOrReplaced,
+		takes: bodies{yamlType: nil, jsonType: map[string]any{}, "application/xml": nil, "application/gzip": nil}, gives: info, statuses: createdOrReplaced,
 	}, {
 		method: http.MethodGet, path: flowPath, id: "getFlow", permission: view, handle: readFlow,
 		summary: "Read a flow, with sensitive values masked", gives: source,

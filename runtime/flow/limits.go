@@ -19,8 +19,8 @@ const (
 	maxEntries = 500_000
 	// Files over largeFileBytes are parsed one at a time.
 	largeFileBytes = 256 * units.KiB
-	// maxMembers bounds components, connections, groups, labels and contexts together.
-	maxMembers = 100_000
+	// MaxMembers bounds components, connections, groups, labels and contexts together.
+	MaxMembers = 100_000
 	// Aliases may add freeAliased values, and aliasRatio for each one written out.
 	freeAliased = 100_000
 	aliasRatio  = 20

@@ -261,8 +261,8 @@ func (r *reader) each(e entry, s *shape, read func(line int, found fields)) bool
 		return false
 	}
 	whole, items := !e.unreadable, r.items(e)
-	if r.members += len(items); r.members > maxMembers {
-		r.giveUp(e.line, "the flow has more than the limit of %d components, connections, groups and labels", maxMembers)
+	if r.members += len(items); r.members > MaxMembers {
+		r.giveUp(e.line, "the flow has more than the limit of %d components, connections, groups and labels", MaxMembers)
 	}
 	for _, item := range items {
 		if r.exhausted {

@@ -126,7 +126,7 @@ func (a *adapter) adaptProperties(c *outline.Component, descriptor *hostabi.Desc
 		a.markSensitive(c, property, sensitive, declared)
 	}
 	c.Properties = append(a.declaredProperties(c, descriptor, values), others...)
-	c.Sensitive = slices.DeleteFunc(sortedSet(c.Sensitive), func(name string) bool { _, kept := c.Properties.Get(name); return !kept })
+	c.Sensitive = sortedSet(c.Sensitive)
 }
 
 // declaredProperties adds NiFi's defaults, and leaves out those that have no effect.
@@ -138,8 +138,7 @@ func (a *adapter) declaredProperties(c *outline.Component, descriptor *hostabi.D
 	}
 	for _, declared := range descriptor.Properties {
 		value, given := values[declared.Name]
-		isDefault := value == "" || strings.EqualFold(strings.ReplaceAll(value, " ", ""), strings.ReplaceAll(declared.Default, " ", "")) || value == declared.NiFiDefault
-		if given && (!isDefault || applies(descriptor, declared.When, values)) {
+		if given && (!isDefault(&declared, value) || applies(descriptor, declared.When, values)) {
 			properties = append(properties, outline.Property{Name: declared.Name, Value: value})
 		}
 		user := values[strings.Replace(declared.Name, "Password", "Username", 1)]
@@ -148,6 +147,10 @@ func (a *adapter) declaredProperties(c *outline.Component, descriptor *hostabi.D
 		}
 	}
 	return properties
+}
+
+func isDefault(declared *hostabi.Property, value string) bool {
+	return value == "" || value == declared.NiFiDefault || strings.EqualFold(strings.ReplaceAll(value, " ", ""), strings.ReplaceAll(declared.Default, " ", ""))
 }
 
 // applies reports whether conditions may hold. Only built-in types get here, and
@@ -182,7 +185,7 @@ func (a *adapter) markSensitive(c *outline.Component, property outline.Property,
 	if marked || isDeclared {
 		a.keepSecret(property.Value)
 	}
-	if marked && !isDeclared {
+	if marked && !isDeclared && (declared == nil || !isDefault(declared, property.Value)) {
 		c.Sensitive = append(c.Sensitive, property.Name)
 	}
 }
@@ -212,7 +215,7 @@ func (a *adapter) existing(c *outline.Component, names []string) []string {
 	routes := descriptor.Dynamic != nil && descriptor.Dynamic.Routes && applies(descriptor, descriptor.Dynamic.RoutesWhen, values)
 	return slices.DeleteFunc(a.respell(c, names), func(name string) bool {
 		_, isProperty := values[name]
-		return !(routes && isProperty) && !slices.ContainsFunc(descriptor.Relationships, func(r hostabi.Relationship) bool {
+		return (!routes || !isProperty) && !slices.ContainsFunc(descriptor.Relationships, func(r hostabi.Relationship) bool {
 			return strings.EqualFold(r.Name, name) && applies(descriptor, r.When, values)
 		})
 	})

@@ -114,6 +114,10 @@ type document struct {
 	// top holds what is outside every group, such as parameter contexts.
 	top, root *element
 	name      string
+	// predatesParameters means that "#{" was plain text to the NiFi that wrote the file.
+	predatesParameters bool
+	// isExport means that Export wrote it.
+	isExport bool
 }
 
 func parse(source []byte) (*document, error) {
@@ -140,6 +144,9 @@ func parse(source []byte) (*document, error) {
 		return nil, errUnknown
 	}
 	d.name = oneLine(cmp.Or(d.name, d.root.get("name")))
+	firstWithParameters, isXML := map[Format]string{Template: "1.3", FlowXML: "1.4"}[d.format]
+	d.predatesParameters = isXML && d.top.get("encoding-version") < firstWithParameters
+	d.isExport = d.top.child("snapshotMetadata").get("comments") == exportComment
 	return d, nil
 }
 
@@ -179,15 +186,4 @@ func locateInJSON(top *element) *document {
 	}
 	top = cmp.Or(top.child("template"), top)
 	return &document{format: TemplateJSON, top: top, root: cmp.Or(top.child("snippet"), top), name: top.get("name")}
-}
-
-// predatesParameters reports whether "#{" was plain text to the NiFi that wrote the file.
-func (d *document) predatesParameters() bool {
-	first, isXML := map[Format]string{Template: "1.3", FlowXML: "1.4"}[d.format]
-	return isXML && d.top.get("encoding-version") < first
-}
-
-// isExport reports whether Export wrote the file.
-func (d *document) isExport() bool {
-	return d.top.child("snapshotMetadata").get("comments") == exportComment
 }

@@ -64,9 +64,11 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		"line 2: the XML ends":           "<template>\n<snippet>",
 		"line 2: the JSON ends":          "{\"flowContents\":\n{\"name\": \"x\"",
 		"line 1: this is not valid XML":  `<!DOCTYPE t [<!ENTITY hunter2 "x">]><template>&hunter2;</template>`,
-		"more text follows":              `{"flowContents": {}} {}`,
-		"not a NiFi flow":                "<html></html>",
-		"empty":                          " \n",
+		"as a flow file, it would be": `{"flowContents":` + strings.Repeat(`{"processGroups": [`, 400) +
+			`{"comments": "` + strings.Repeat(`a\n`, 30_000) + `"}` + strings.Repeat("]}", 400) + "}",
+		"more text follows": `{"flowContents": {}} {}`,
+		"not a NiFi flow":   "<html></html>",
+		"empty":             " \n",
 	} {
 		_, err := Import([]byte(source), testCatalog{})
 		require.ErrorContains(t, err, cause)

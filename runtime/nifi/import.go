@@ -31,8 +31,6 @@ var refusedProperty = regexp.MustCompile(`^(?:\w+ has|there is) no property "(.*
 // Imported is a flow in Weir's own format.
 type Imported struct {
 	YAML []byte
-	// Flow is what YAML was written from.
-	Flow *outline.Group
 
 	format   Format
 	findings *findings
@@ -73,9 +71,12 @@ func Import(source []byte, catalog flow.Catalog) (*Imported, error) {
 		return nil, asProblems(err)
 	}
 	r := read(d)
+	if len(r.taken) > flow.MaxMembers {
+		return nil, asProblems(fmt.Errorf("the flow has more than the limit of %d components, connections and groups", flow.MaxMembers))
+	}
 	adapt(r, catalog)
-	imported := &Imported{Flow: r.flow, format: d.format, findings: r.findings, parts: listParts(r.flow)}
-	if imported.YAML, err = r.flow.YAML(); err != nil {
+	imported := &Imported{format: d.format, findings: r.findings, parts: listParts(r.flow)}
+	if imported.YAML, err = r.flow.YAML(flow.MaxFileBytes); err != nil {
 		return nil, asProblems(err)
 	}
 	imported.findStarts()

@@ -172,6 +172,19 @@ func TestVariablesGiveWhatTheyGaveInNiFi(t *testing.T) {
 	}
 }
 
+func TestAServiceThatATemplateRepeatsIsShared(t *testing.T) {
+	const group = `<processGroups><id>g</id><contents><controllerServices><id>s</id><type>Table</type></controllerServices></contents></processGroups>`
+	got := imported(t, "<template><snippet>"+group+strings.Replace(group, ">g<", ">h<", 1)+"</snippet></template>")
+	require.Len(t, got.plan.Services, 1)
+	assert.Nil(t, got.plan.Services[0].Group.Parent)
+}
+
+func TestMiNiFiTakesMergedKeys(t *testing.T) {
+	got := imported(t, "Flow Controller: {}\nProcessors:\n- &a {id: a, class: Keep, yield period: 5 sec}\n- {<<: *a, id: b}\n")
+	assert.Equal(t, "b", got.plan.Nodes[1].ID)
+	assert.Equal(t, got.plan.Nodes[0].Yield, got.plan.Nodes[1].Yield)
+}
+
 func TestOldTemplatesHaveNoParameters(t *testing.T) {
 	source := strings.NewReplacer(`"1.3"`, `"1.2"`, " a &lt; b", "#{a} ##{b}").Replace(sample(t, "template.xml"))
 	assert.Equal(t, "#{a} ##{b}", imported(t, source).property(t, "a", "Text").Value.Prefix())

@@ -72,6 +72,9 @@ func read(d *document) *reader {
 	}
 	r.flow.Concurrency, r.flow.OutboundPolicy = "", ""
 	r.readOutsideGroups()
+	for g := range r.flow.All() {
+		g.Services = slices.DeleteFunc(g.Services, func(c *outline.Component) bool { return r.origins[c].group != g })
+	}
 	for _, connect := range r.connect {
 		connect()
 	}
@@ -83,7 +86,11 @@ func read(d *document) *reader {
 
 func comments(e *element) string { return e.raw("comments", "comment") }
 
+// maxName bounds names and ids, which references and messages repeat.
+const maxName = 256
+
 func oneLine(text string) string {
+	text = strings.ToValidUTF8(text[:min(len(text), maxName)], "")
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
@@ -223,10 +230,9 @@ func (r *reader) readPorts(g *outline.Group, elements []*element) (ports []*outl
 }
 
 func (r *reader) readService(g *outline.Group, e *element) {
-	// A template repeats a service in each group that uses it.
+	// A template repeats a service in each group that uses it, so it moves to where all see it.
 	if first := r.services[idOf(e)]; first != nil && r.format == Template {
-		if home := r.origins[first].group; home != r.flow {
-			home.Services = slices.DeleteFunc(home.Services, func(c *outline.Component) bool { return c == first })
+		if r.origins[first].group != r.flow {
 			r.flow.Services, r.origins[first].group = append(r.flow.Services, first), r.flow
 		}
 		return
@@ -351,7 +357,7 @@ func (r *reader) settleServiceStates() {
 		services = append(services, g.Services...)
 	}
 	isEnabled := func(c *outline.Component) bool { return !bool(c.Disabled) && c.Type != externalType }
-	if r.format == FlowJSON || r.format == FlowXML || r.isExport() || slices.ContainsFunc(services, isEnabled) {
+	if r.format == FlowJSON || r.format == FlowXML || r.isExport || slices.ContainsFunc(services, isEnabled) {
 		return
 	}
 	for _, service := range services {

@@ -30,37 +30,39 @@ var remoteSettings = []struct {
 }
 
 type remotePort struct {
-	group        *outline.Group
-	remote, port *element
-	kind         string
-	placeholder  *outline.Component
+	group *outline.Group
+	port  *element
+	// placeholder has no id until a connection uses it.
+	placeholder outline.Component
 }
 
 func (r *reader) readRemoteGroup(g *outline.Group, remote *element) {
-	contents := cmp.Or(remote.child("contents"), remote)
-	for kind, ports := range map[string][]*element{
-		remoteInputType:  contents.all("inputPorts", "inputPort", "Input Ports"),
-		remoteOutputType: contents.all("outputPorts", "outputPort", "Output Ports"),
-	} {
-		for _, port := range ports {
-			id, found := cmp.Or(idOf(port), port.get("name")), &remotePort{group: g, remote: remote, port: port, kind: kind}
-			r.remotePorts[localID{g, id}], r.remotePorts[localID{g, idOf(remote) + "/" + id}] = found, found
+	contents, remoteID := cmp.Or(remote.child("contents"), remote), idOf(remote)
+	shared := outline.Component{Identity: outline.Identity{Position: position(remote)}}
+	for _, setting := range remoteSettings {
+		if value := remote.get(setting.names...); value != "" {
+			shared.Properties = append(shared.Properties, outline.Property{Name: setting.property, Value: value})
 		}
 	}
+	add := func(kind string, ports []*element) {
+		shared.Type = kind
+		for _, port := range ports {
+			id, found := cmp.Or(idOf(port), port.get("name")), &remotePort{g, port, shared}
+			r.remotePorts[localID{g, id}], r.remotePorts[localID{g, remoteID + "/" + id}] = found, found
+		}
+	}
+	add(remoteInputType, contents.all("inputPorts", "inputPort", "Input Ports"))
+	add(remoteOutputType, contents.all("outputPorts", "outputPort", "Output Ports"))
 }
 
 func (r *reader) placeholder(port *remotePort) *outline.Component {
-	if port.placeholder != nil {
-		return port.placeholder
+	c := &port.placeholder
+	if c.ID == "" {
+		place := c.Position
+		c.Identity, c.Disabled, c.Properties = r.identify(port.port, c.Type), isDisabled(port.port), slices.Clone(c.Properties)
+		c.Position, r.origins[c] = place, &origin{group: port.group}
+		port.group.Processors = append(port.group.Processors, c)
 	}
-	c := &outline.Component{Identity: r.identify(port.port, port.kind), Type: port.kind, Disabled: isDisabled(port.port)}
-	port.placeholder, c.Position, r.origins[c] = c, position(port.remote), &origin{group: port.group}
-	for _, setting := range remoteSettings {
-		if value := port.remote.get(setting.names...); value != "" {
-			c.Properties = append(c.Properties, outline.Property{Name: setting.property, Value: value})
-		}
-	}
-	port.group.Processors = append(port.group.Processors, c)
 	return c
 }
 
@@ -70,6 +72,7 @@ func (r *reader) readConnections(g *outline.Group, group *element, elements []*e
 	for _, node := range slices.Backward(g.Nodes()) {
 		byName[cmp.Or(node.Name, node.ID)] = node
 	}
+	defaults := queueDefaults{group.get("defaultBackPressureObjectThreshold"), group.get("defaultBackPressureDataSizeThreshold"), group.get("defaultFlowFileExpiration")}
 	for _, e := range elements {
 		from, to := r.findEnd(g, e, "source", byName), r.findEnd(g, e, "destination", byName)
 		c := &outline.Connection{Identity: r.identify(e, from.ID+"->"+to.ID), From: from.ID, To: to.ID}
@@ -77,7 +80,7 @@ func (r *reader) readConnections(g *outline.Group, group *element, elements []*e
 		if from.Type != "" {
 			c.Relationships = r.carried(c, e, from)
 		}
-		r.readQueue(c, e, group)
+		r.readQueue(c, e, defaults)
 		g.Connections = append(g.Connections, c)
 	}
 	// Remote ports come last, as they do after an export.
@@ -134,11 +137,13 @@ func (r *reader) carried(c *outline.Connection, e *element, from *outline.Compon
 	return []string{"success"}
 }
 
-func (r *reader) readQueue(c *outline.Connection, e, group *element) {
-	count := cmp.Or(e.get("backPressureObjectThreshold", "maxWorkQueueSize", "max work queue size"), group.get("defaultBackPressureObjectThreshold"))
-	size := cmp.Or(e.get("backPressureDataSizeThreshold", "maxWorkQueueDataSize", "max work queue data size"), group.get("defaultBackPressureDataSizeThreshold"))
+type queueDefaults struct{ count, size, expiration string }
+
+func (r *reader) readQueue(c *outline.Connection, e *element, defaults queueDefaults) {
+	count := cmp.Or(e.get("backPressureObjectThreshold", "maxWorkQueueSize", "max work queue size"), defaults.count)
+	size := cmp.Or(e.get("backPressureDataSizeThreshold", "maxWorkQueueDataSize", "max work queue data size"), defaults.size)
 	c.BackPressure = outline.BackPressure{Count: outline.Text(unless(defaultCount, count)), Size: unless(defaultSize, withUnit(size))}
-	c.Expiration = unlessTime(noTime, unless("0", cmp.Or(e.get("flowFileExpiration", "flowfile expiration"), group.get("defaultFlowFileExpiration"))))
+	c.Expiration = unlessTime(noTime, unless("0", cmp.Or(e.get("flowFileExpiration", "flowfile expiration"), defaults.expiration)))
 	for _, class := range e.texts("prioritizers", "queuePrioritizerClass", "queue prioritizer class") {
 		name := strings.TrimSuffix(shortName(strings.TrimSpace(class)), "Prioritizer")
 		if slices.Contains([]string{"FirstInFirstOut", "OldestFlowFileFirst", "NewestFlowFileFirst", "PriorityAttribute"}, name) {

@@ -28,14 +28,14 @@ func (r *reader) readProperties(c *outline.Component, config *element) {
 	for _, property := range config.pairs("properties", "property") {
 		value := flow.Masked
 		switch given := property.value; {
-		case given == nil && !(from.sensitive[property.key] && r.isExport()):
+		case given == nil && (!r.isExport || !from.sensitive[property.key]):
 			continue
 		case given == nil:
 		case encrypted.MatchString(given.text):
 			from.sensitive[property.key] = true
 			r.keepSecret(given.text)
 			r.warn(&c.Identity, "property %q is encrypted with NiFi's own key, so it is masked; enter it again", property.key)
-		case r.predatesParameters():
+		case r.predatesParameters:
 			value = escapeParameters(given.text)
 		default:
 			value = cmp.Or(given.raw("value"), given.text)

@@ -295,22 +295,21 @@ func (e *element) addYAML(name string, node *yaml.Node, listed bool) {
 			}
 			into.addYAML(node.Content[i].Value, node.Content[i+1], false)
 		}
-		for _, source := range merged.children {
-			child.inherit(source)
+		if merged.children != nil {
+			child.inherit(merged.children)
 		}
 		e.children = append(e.children, child)
 	}
 }
 
-// inherit adds the members of source that e lacks.
-func (e *element) inherit(source *element) {
-	own := map[string]bool{}
-	for _, child := range e.children {
-		own[child.name] = true
-	}
-	for _, child := range source.members() {
-		if !own[child.name] {
-			e.children = append(e.children, child)
+// inherit adds the members that e lacks, from the first source that has them.
+func (e *element) inherit(sources []*element) {
+	owners := map[string]*element{}
+	for _, source := range append([]*element{e}, sources...) {
+		for _, child := range source.children {
+			if owners[child.name] = cmp.Or(owners[child.name], source); owners[child.name] == source && source != e {
+				e.children = append(e.children, child)
+			}
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/nifi"
 )
@@ -17,6 +19,9 @@ func (c *compiler) admitAnyFormat(submitted []byte, secrets map[string]string) (
 	imported, err := nifi.Import(submitted, c.catalog)
 	if errors.As(err, &refusal.Problems) {
 		return nil, nil, nil, refusal
+	}
+	if limit := c.tenant.workspace.options.FlowBytes; int64(len(imported.YAML)) > limit {
+		return nil, nil, nil, refuse(engine.ErrTooLarge, "the flow, once translated, is larger than the limit of %s", units.FormatSize(limit))
 	}
 	source, plan, problems, err := c.admit(imported.YAML, secrets)
 	if invalid, ok := errors.AsType[*Error](err); ok && invalid.Problems.Invalid() {

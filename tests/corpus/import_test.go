@@ -131,9 +131,10 @@ func countInFile(t *testing.T, source []byte) (found counts) {
 				visit(strings.ToLower(key), member)
 			}
 		case []any:
-			if key == "processors" {
+			switch key {
+			case "processors":
 				found.processors += len(value)
-			} else if key == "connections" {
+			case "connections":
 				found.connections += len(value)
 			}
 			for _, item := range value {

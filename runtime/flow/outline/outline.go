@@ -3,7 +3,7 @@
 package outline
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"iter"
 	"regexp"
@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/weirflow/weir/hostabi/units"
 )
 
 // Identity is what every part of a flow has.
@@ -209,13 +211,31 @@ func (t Text) node() *yaml.Node {
 	return node
 }
 
-// YAML writes the flow file whose outermost group is g.
-func (g *Group) YAML() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
+// YAML writes the flow file whose outermost group is g, unless that is larger than limit.
+func (g *Group) YAML(limit int64) ([]byte, error) {
+	out := &boundedBuffer{limit: limit}
+	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(g), encoder.Close())
-	return out.Bytes(), err
+	if err := encoder.Encode(g); err != nil {
+		return nil, cmp.Or(out.err, err)
+	}
+	err := encoder.Close()
+	return out.data, cmp.Or(out.err, err)
+}
+
+type boundedBuffer struct {
+	data  []byte
+	limit int64
+	err   error
+}
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	if int64(len(b.data)+len(data)) > b.limit {
+		b.err = errors.New("as a flow file, it would be larger than the limit of " + units.FormatSize(b.limit))
+		return 0, b.err
+	}
+	b.data = append(b.data, data...)
+	return len(data), nil
 }
 
 // MarshalYAML implements yaml.Marshaler. The library would put the key y in quotes.
