@@ -133,6 +133,7 @@ func TestNoRowIsLostOrTakenForTheHeaderByAGuess(t *testing.T) {
 	for _, clean := range []string{
 		"name,score\nAnn,n/a\nBo,1\nCy,2\nDi,3\n", "name,code\nAnn,A7\nBo,1\nCy,2\nDi,3\n", "name,age\nAnn,old\nBo,1\nCy,2\n",
 		"first, last\nAnn,Lee\nBo,Li\n", "land,2030,2031\nPeru,1,2\nMali,3,4\n", "v\nx\n1\n2\n3\n",
+		"Name:,Town:\nAnn,Oslo\nBo,Rome\n", "Name of team,2030,2031\nReds,won,lost\nBlues,lost,won\n",
 	} {
 		assert.Equal(t, read(t, properties{"Skip Lines": "0"}, clean), read(t, nil, clean))
 	}

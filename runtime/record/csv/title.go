@@ -129,8 +129,8 @@ func (s sniffer) mayBeWideTitle(table []sampleRow) bool {
 	for _, sign := range []bool{
 		isSetApart(table[1:]),
 		s.isSpaced(table[0]) && !s.isSpaced(table[1]),
-		slices.ContainsFunc(first, func(text string) bool { return isNumeric(text) || strings.HasSuffix(text, ":") }),
-		len(first) > 1 && isCaption(first[0]),
+		// Wording counts once, since the header of a form may have all of these.
+		slices.ContainsFunc(first, isNumeric) || len(first) > 1 && isCaption(first[0]),
 	} {
 		if sign {
 			signs++
