@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 const maxReply = 64 * units.KiB
@@ -35,9 +36,10 @@ type connection struct {
 	buffer    []byte
 	expiry    *time.Timer
 
-	// ctx and pool are those of the current request.
+	// ctx, pool and tab are those of the current request.
 	ctx  context.Context
 	pool *pool
+	tab  *tab.Tab
 	// answered is whether the server has replied during the current request.
 	answered bool
 	// spent is set when the connection's state is unknown, so it is not reused.

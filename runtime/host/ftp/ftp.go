@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 // Operations returns the ftp.* operations. Every host name goes to the
@@ -191,8 +192,14 @@ func (r *request) look(work func(*connection) error) error {
 	if err != nil {
 		return err
 	}
+	listings := tab.Tab{Payer: r.call}
+	defer listings.Close()
+	charged := func(c *connection) error {
+		c.tab = &listings
+		return work(c)
+	}
 	return r.call.Wait(func(ctx context.Context) error {
-		return connections.(*pool).use(ctx, r.server, work, func() (*connection, error) {
+		return connections.(*pool).use(ctx, r.server, charged, func() (*connection, error) {
 			return connect(ctx, component.Access(), r.resolver, r.server)
 		})
 	})

@@ -72,6 +72,8 @@ func (c *connection) readListing(verb, option string, parse func(string) entry) 
 		lines, size := bufio.NewScanner(data), 0
 		for lines.Scan() {
 			if e := c.entryOf(c.server.decode(lines.Text()), parse); e.name != "." && e.name != ".." {
+				const entryBytes = 160
+				c.tab.Add(entryBytes + len(lines.Bytes()))
 				entries = append(entries, e)
 			}
 			if size += len(lines.Bytes()) + 1; size > maxListing || len(entries) > maxEntries {

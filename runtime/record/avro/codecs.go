@@ -196,7 +196,7 @@ func packZstandard(into *bytes.Buffer, block paced) error {
 func unpackZstandard(into *inflation, packed []byte) error {
 	// A decoder keeps the largest window that it has met.
 	var header zstd.Header
-	if err := header.Decode(packed); err != nil {
+	if err := header.Decode(packed); err != nil && len(packed) > 0 {
 		return err
 	}
 	window := header.WindowSize

@@ -297,6 +297,7 @@ func converter(t testing.TB, count int) func() {
 	file, service := rig.Add(content.String()), rig.Enable().(record.ReaderService)
 	target, err := recordtest.New(t, json.Writer(avro.Syntax), nil).Enable().(record.WriterService).OpenWriter(recordtest.Discarding{Call: rig}, 0, nil)
 	require.NoError(t, err)
+	t.Cleanup(target.Close)
 	return recordtest.Stepper(t, service, rig, file, target.Write)
 }
 

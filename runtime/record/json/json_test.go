@@ -167,6 +167,7 @@ func TestDeclaredSchemas(t *testing.T) {
 
 		unchecked, err := rig.Enable().(record.ReaderService).OpenReader(rig, rig.Add(`{"id":"x"}`), record.ReadOptions{Unchecked: true})
 		require.NoError(t, err)
+		t.Cleanup(unchecked.Close)
 		r, err := unchecked.Next()
 		require.NoError(t, err)
 		assert.Equal(t, `{"id":"x"}`, record.Nested(r).Text())
@@ -251,6 +252,7 @@ func enricher(t testing.TB, content string) func() {
 	file, service := rig.Add(content), rig.Enable().(record.ReaderService)
 	target, err := writer(t, properties{"Output Grouping": "output-oneline"}).Enable().(record.WriterService).OpenWriter(recordtest.Discarding{Call: rig}, 0, nil)
 	require.NoError(t, err)
+	t.Cleanup(target.Close)
 	return recordtest.Stepper(t, service, rig, file, func(r *record.Record) error {
 		quantity, _ := r.Get("quantity")
 		r.Set("twice", record.Int(2*quantity.Int()))

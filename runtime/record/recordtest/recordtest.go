@@ -34,6 +34,7 @@ type Rig struct {
 func New(t testing.TB, service host.Service, properties Properties) *Rig {
 	t.Helper()
 	call := hosttest.New(t, host.Access{}, nil)
+	t.Cleanup(func() { require.Zero(t, call.Memory, "closed readers and writers give their memory back") })
 	settings := host.Settings{Component: call, Values: map[string]string{}, Templates: map[string]*expr.Template{}}
 	rest := maps.Clone(properties)
 	for _, property := range service.Descriptor.Properties {
@@ -132,6 +133,11 @@ func (Discarding) Writer(hostabi.Handle) io.Writer { return io.Discard }
 // starting again at the end.
 func Stepper(t testing.TB, service record.ReaderService, call host.Call, file hostabi.Handle, use func(*record.Record) error) func() {
 	var source record.Reader
+	t.Cleanup(func() {
+		if source != nil {
+			source.Close()
+		}
+	})
 	return func() {
 		var next *record.Record
 		var err error
