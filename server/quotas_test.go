@@ -183,6 +183,9 @@ func TestATenantHasFewLargeAnswersInMemory(t *testing.T) {
 	r.await("all requests", func() bool {
 		return began.Load() >= turnsPerTenant && decode[workspace.TenantInfo](r.get(home)).Usage.HTTPConnections == turnsPerTenant+2
 	})
+	impatient := r.dial().write(viewer.head("GET", "/large"))
+	require.NoError(t, impatient.CloseWrite())
+	impatient.answer().want(429, "under way")
 	admin.get(home + "/tokens")
 	assert.EqualValues(t, turnsPerTenant, began.Load())
 	close(release)

@@ -1,6 +1,12 @@
 package server
 
-import "github.com/weirflow/weir/runtime/workspace"
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/weirflow/weir/runtime/workspace"
+)
 
 // turnsPerTenant is how many uploads a tenant may have in memory at once, and
 // how many answers. Each may be tens of megabytes, and slow to make.
@@ -30,9 +36,25 @@ func (r *request) awaitTurn(slots chan struct{}) error {
 	select {
 	case slots <- struct{}{}:
 		r.turn = slots
+		return nil
+	default:
+	}
+	ctx, cancel := context.WithCancel(r.context())
+	defer cancel()
+	if r.body.whole() { // clients that gave up must not keep others waiting
+		stop := r.body.connection.watchForHangUp(cancel)
+		defer func() {
+			if left, sentMore := stop(); left || sentMore {
+				r.closeConnection()
+			}
+		}()
+	}
+	select {
+	case slots <- struct{}{}:
+		r.turn = slots
 		return r.body.pass.check()
-	case <-r.context().Done():
-		return r.context().Err()
+	case <-ctx.Done():
+		return cmp.Or(r.context().Err(), error(refuse(http.StatusTooManyRequests, "the tenant has %d large requests under way", turnsPerTenant)))
 	}
 }
 
