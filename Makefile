@@ -36,6 +36,12 @@ race: scripts
 	CGO_ENABLED=1 go test -race -vet=off -tags pebblegozstd ./server \
 		$(addprefix ./runtime/,engine fair host host/files host/ftp host/regex host/web sandbox store workspace)
 
+# Each target runs for FUZZTIME. An input that fails is saved under its package's testdata.
+fuzz:
+	for target in Rewrite:sandbox/internal/rewrite ABI:engine Flow:flow Expressions:expr; do \
+		go test -run '^$$' -fuzz "^Fuzz$${target%:*}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5x ./runtime/$${target#*:} || exit; \
+	done
+
 # Needs vsftpd.
 integration:
 	go test -tags integration -count=1 -vet=off ./tests/integration
