@@ -148,6 +148,8 @@ func (t *Tenant) historyPrefix() key { return newKey(spaceProvenance).number(t.i
 
 // writeHistory stores a flush's events and drops those past their retention.
 func (t *Tenant) writeHistory(batch *pebble.Batch, block *eventBlock) error {
+	// Charging the sum keeps others from seeing the new events without the pruning.
+	defer func(before int64) { t.charge(t.history - before) }(t.history)
 	now := t.store.clock.Now()
 	// Only a later flush could prune a block, and one too large might leave no room for that.
 	if size := int64(len(block.data)); size > 0 && size <= t.historyLimit() {
@@ -156,7 +158,7 @@ func (t *Tenant) writeHistory(batch *pebble.Batch, block *eventBlock) error {
 		stored := t.historyPrefix().number(uint64(t.latestEvent)).number(t.store.ids.take(1))
 		value := append(appendInts(nil, int64(block.ids.least), int64(block.ids.most)), block.data...)
 		_ = batch.Set(stored, value, nil)
-		t.growHistory(int64(len(stored) + len(value)))
+		t.history += int64(len(stored) + len(value))
 	}
 	const slack = time.Minute // so that pruning happens in steps
 	cutoff, limit := now.Add(-time.Duration(t.retention.Load())).UnixMilli(), t.historyLimit()
@@ -178,7 +180,7 @@ func (t *Tenant) pruneHistory(batch *pebble.Batch, cutoff, limit int64) error {
 			return false, nil
 		}
 		last = append(last[:0], stored...)
-		t.growHistory(-int64(len(stored) + len(value)))
+		t.history -= int64(len(stored) + len(value))
 		return true, nil
 	})
 	if last != nil {
@@ -186,11 +188,6 @@ func (t *Tenant) pruneHistory(batch *pebble.Batch, cutoff, limit int64) error {
 		t.store.janitor.deleted(from, last.end(), before-t.history)
 	}
 	return err
-}
-
-func (t *Tenant) growHistory(bytes int64) {
-	t.history += bytes
-	t.charge(bytes)
 }
 
 // Events returns, oldest first, up to most of the events that concern a
