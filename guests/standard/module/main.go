@@ -19,6 +19,7 @@ import (
 	"github.com/weirflow/weir/guests/standard/records"
 	"github.com/weirflow/weir/guests/standard/routing"
 	"github.com/weirflow/weir/guests/standard/split"
+	"github.com/weirflow/weir/guests/standard/text"
 	"github.com/weirflow/weir/guests/standard/web"
 )
 
@@ -36,6 +37,7 @@ func init() {
 		records.Components(),
 		routing.Components(),
 		split.Components(),
+		text.Components(),
 		web.Components(),
 	)...)
 }

@@ -119,8 +119,8 @@ func (t *splitter) split(_ sdk.Session, file sdk.FlowFile) (string, error) {
 		t.plan.count = 1
 	}
 	kit.SetNumber(file, kit.FragmentCount, t.plan.count)
-	defer lend(file, kit.OriginalFilename, file.Attribute("filename"))()
-	defer lend(file, textLineCount, strconv.FormatInt(t.maxLines, 10))()
+	defer kit.Lend(file, kit.OriginalFilename, file.Attribute("filename"))()
+	defer kit.Lend(file, textLineCount, strconv.FormatInt(t.maxLines, 10))()
 	t.index = nil
 	if headerOnly {
 		t.send(file.Slice(0, t.kept(header)), 0, t.kept(header))
@@ -128,17 +128,6 @@ func (t *splitter) split(_ sdk.Session, file sdk.FlowFile) (string, error) {
 		t.emit(file, header)
 	}
 	return original, nil
-}
-
-// lend sets an attribute for the pieces to inherit, and returns what undoes that.
-func lend(file sdk.FlowFile, key, value string) (undo func()) {
-	held, wasSet := file.AttributeBytes(key)
-	earlier := string(held)
-	file.SetAttribute(key, value)
-	if wasSet {
-		return func() { file.SetAttribute(key, earlier) }
-	}
-	return func() { file.RemoveAttribute(key) }
 }
 
 func (t *splitter) readHeader(lines *lineReader) (header piece, err error) {

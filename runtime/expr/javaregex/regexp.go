@@ -118,6 +118,11 @@ func (re *Regexp) test(where placement, text string, pacer Pacer) (bool, error) 
 // FindAll calls yield with each match until it returns false. A match is a pair of byte offsets
 // for the whole and for each group, -1 where a group took no part. It is valid during the call.
 func (re *Regexp) FindAll(text string, pacer Pacer, yield func(match []int) bool) error {
+	// NiFi's flows take a whole text with these, which need no search.
+	if re.pattern == `(?s)(^.*$)` || re.pattern == `(?s:^.*$)` {
+		yield([]int{0, len(text), 0, len(text)}[:2*re.groups+2])
+		return nil
+	}
 	p, err := re.program(pacer)
 	if err != nil {
 		return err

@@ -101,15 +101,15 @@ func (re *Regexp) groupReference(text string) (group int, rest string, err error
 	if text == "" || !isDigit(rune(text[0])) {
 		return 0, "", errors.New(`a $ in the replacement must be followed by a group; write \$ for a dollar sign`)
 	}
-	group, length := groupNumber(text, re.groups)
+	group, length := GroupNumber(text, re.groups)
 	if group > re.groups {
 		return 0, "", fmt.Errorf("the replacement refers to group %d, but the pattern has %d", group, re.groups)
 	}
 	return group, text[length:], nil
 }
 
-// groupNumber reads one digit, then as many more as still name a group.
-func groupNumber(text string, groups int) (group, length int) {
+// GroupNumber reads one digit, then as many more as still name a group.
+func GroupNumber(text string, groups int) (group, length int) {
 	group = int(text[0] - '0')
 	for length = 1; length < len(text) && isDigit(rune(text[length])); length++ {
 		longer := group*10 + int(text[length]-'0')

@@ -389,7 +389,7 @@ func (t *translator) escape() fragment {
 		}
 		return t.backReference(t.names[name])
 	case '1' <= c && c <= '9':
-		group, length := groupNumber(t.pattern[start:], t.groups)
+		group, length := GroupNumber(t.pattern[start:], t.groups)
 		t.at = start + length
 		return t.backReference(group)
 	}

@@ -1,4 +1,4 @@
-// Package text finds line boundaries and converts character sets for guests.
+// Package text scans, searches, rewrites and converts text for guests.
 package text
 
 import (
@@ -14,7 +14,17 @@ import (
 
 // Operations returns the service.
 func Operations() host.Operations {
-	return host.Operations{"text.lines": lines, "text.encode": encode, "text.decode": decode}
+	return host.Operations{
+		"text.lines":      lines,
+		"text.find":       find,
+		"text.encode":     encode,
+		"text.decode":     decode,
+		"text.match":      match,
+		"text.extract":    extract,
+		"text.replace":    replace,
+		"text.route":      route,
+		"text.route_next": routeNext,
+	}
 }
 
 const (
@@ -64,32 +74,15 @@ type lineScanner struct {
 
 // scan emits the lines that end in a window, and returns where the next begins.
 func (s *lineScanner) scan(window []byte, offset int64) int64 {
-	searched := window[:min(len(window), windowSize)]
-	find := func(c byte, from int) int {
-		if i := bytes.IndexByte(searched[from:], c); i >= 0 {
-			return from + i
+	searched := min(len(window), windowSize)
+	at, endings := 0, endingsOf(window)
+	for at < searched && s.wanted > 0 {
+		start, end := endings.next(at)
+		if start >= searched {
+			return offset + int64(searched)
 		}
-		return len(searched)
-	}
-	// Each kind of ending is sought anew only once it has been passed, so text
-	// without one costs a single search.
-	at, lf, cr := 0, -1, -1
-	for at < len(searched) && s.wanted > 0 {
-		if lf < at {
-			lf = find('\n', at)
-		}
-		if cr < at {
-			cr = find('\r', at)
-		}
-		if at = min(lf, cr); at == len(searched) {
-			break
-		}
-		ending := 1
-		if at == cr && at+1 < len(window) && window[at+1] == '\n' {
-			ending = 2
-		}
-		at += ending
-		s.emit(offset+int64(at), ending)
+		at = end
+		s.emit(offset+int64(end), end-start)
 	}
 	return offset + int64(at)
 }
@@ -98,4 +91,35 @@ func (s *lineScanner) emit(end int64, ending int) {
 	s.answer = binary.LittleEndian.AppendUint64(s.answer, uint64(end-s.start)<<2|uint64(ending))
 	s.start = end
 	s.wanted--
+}
+
+// endings finds the ends of lines. Each kind is sought anew only once it has
+// been passed, so text without one costs a single search.
+type endings struct {
+	text   []byte
+	lf, cr int
+}
+
+func endingsOf(text []byte) endings { return endings{text: text, lf: -1, cr: -1} }
+
+// next gives the bounds of the first ending from an offset, or the text's length twice.
+func (e *endings) next(from int) (start, end int) {
+	if e.lf < from {
+		e.lf = e.seek('\n', from)
+	}
+	if e.cr < from {
+		e.cr = e.seek('\r', from)
+	}
+	start = min(e.lf, e.cr)
+	if e.lf == start+1 && e.lf < len(e.text) {
+		return start, start + 2
+	}
+	return start, min(start+1, len(e.text))
+}
+
+func (e *endings) seek(c byte, from int) int {
+	if i := bytes.IndexByte(e.text[from:], c); i >= 0 {
+		return from + i
+	}
+	return len(e.text)
 }
