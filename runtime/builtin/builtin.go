@@ -17,8 +17,10 @@ import (
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/archive"
 	"github.com/weirflow/weir/runtime/host/certificates"
+	"github.com/weirflow/weir/runtime/host/csvrow"
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
+	"github.com/weirflow/weir/runtime/host/jsondoc"
 	"github.com/weirflow/weir/runtime/host/query"
 	"github.com/weirflow/weir/runtime/host/random"
 	"github.com/weirflow/weir/runtime/host/records"
@@ -70,8 +72,10 @@ func Operations(outside Outside) host.Operations {
 	all := host.Operations{}
 	for _, service := range []host.Operations{
 		archive.Operations(outside.Clock),
+		csvrow.Operations(),
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
+		jsondoc.Operations(),
 		query.Operations(outside.Clock),
 		random.Operations(),
 		records.Operations(avro.Syntax, Services()),

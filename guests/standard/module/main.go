@@ -12,12 +12,14 @@ import (
 	"github.com/weirflow/weir/guests/standard/files"
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
+	"github.com/weirflow/weir/guests/standard/jsondoc"
 	"github.com/weirflow/weir/guests/standard/logging"
 	"github.com/weirflow/weir/guests/standard/lookup"
 	"github.com/weirflow/weir/guests/standard/merge"
 	"github.com/weirflow/weir/guests/standard/query"
 	"github.com/weirflow/weir/guests/standard/records"
 	"github.com/weirflow/weir/guests/standard/routing"
+	"github.com/weirflow/weir/guests/standard/serialize"
 	"github.com/weirflow/weir/guests/standard/split"
 	"github.com/weirflow/weir/guests/standard/text"
 	"github.com/weirflow/weir/guests/standard/web"
@@ -30,12 +32,14 @@ func init() {
 		files.Components(),
 		ftp.Components(),
 		generate.Components(),
+		jsondoc.Components(),
 		logging.Components(),
 		lookup.Components(),
 		merge.Components(),
 		query.Components(),
 		records.Components(),
 		routing.Components(),
+		serialize.Components(),
 		split.Components(),
 		text.Components(),
 		web.Components(),

@@ -20,6 +20,8 @@ type parser struct {
 	source string
 	rest   string
 	depth  int
+	// sawRoot means that an operand starts at $.
+	sawRoot bool
 }
 
 // Compile checks a path and prepares it. A leading "$." may be left out.
@@ -36,6 +38,7 @@ func Compile(path string) (_ *Path, err error) {
 	if p.rest != "" {
 		p.fail("expected . or [; write a name with spaces as ['a name']")
 	}
+	compiled.needsRoot = p.sawRoot || compiled.function != nil && len(compiled.function.arguments) > 0
 	return compiled, nil
 }
 
@@ -235,6 +238,7 @@ func (p *parser) operand() operand {
 		return func(*work, *Value) *Value { return value }
 	}
 	path := p.path(" \t\r\n)]<>=!~&|,")
+	p.sawRoot = p.sawRoot || !path.relative
 	return func(w *work, current *Value) *Value {
 		value, _ := w.read(path, current)
 		return value

@@ -13,6 +13,8 @@ type Path struct {
 	relative bool // starts at @, the value that a filter is testing
 	steps    []step
 	function *functionCall
+	// needsRoot means that a filter or a function may look anywhere in the document.
+	needsRoot bool
 }
 
 // step is one selector. Exactly one of its ways to select is set.

@@ -31,6 +31,7 @@ type Value struct {
 	kind     kind
 	opened   bool
 	removed  bool
+	compact  bool // text can be written as it is
 }
 
 // Parse checks a document. The result refers to its text.
@@ -41,6 +42,14 @@ func Parse(document string) (*Value, error) {
 	}
 	value := fromResult(gjson.Parse(document))
 	return &value, nil
+}
+
+// Compact is Parse for JSON that is known to be valid and to have no white space. Whatever a
+// path does not enter is written as it stands.
+func Compact(document string) *Value {
+	value := fromResult(gjson.Parse(document))
+	value.compact = true
+	return &value
 }
 
 // String returns a JSON string.
@@ -87,7 +96,7 @@ func (w *work) open(v *Value) []*Value {
 	gjson.Parse(v.text).ForEach(func(key, element gjson.Result) bool {
 		w.hold(1)
 		block = append(block, fromResult(element))
-		block[len(block)-1].key = key.Str
+		block[len(block)-1].key, block[len(block)-1].compact = key.Str, v.compact
 		return true
 	})
 	v.children = make([]*Value, len(block))
@@ -157,7 +166,7 @@ func (w *work) appendJSON(dst []byte, v *Value, limit int) []byte {
 	switch {
 	case v.kind == kindString:
 		dst = appendQuoted(dst, v.text)
-	case v.IsScalar():
+	case v.IsScalar() || v.compact && !v.opened:
 		dst = append(dst, v.text...)
 	default:
 		brackets := "[]"

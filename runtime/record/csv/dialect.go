@@ -98,9 +98,9 @@ func invalid(format string, values ...any) error {
 	return host.Errorf(hostabi.Invalid, format, values...)
 }
 
-// isFormula tells whether a spreadsheet could run text, or whether text is such
+// IsFormula tells whether a spreadsheet could run text, or whether text is such
 // with apostrophes before it. The second makes the guard reversible.
-func isFormula(text string) bool {
+func IsFormula(text string) bool {
 	if text == "" || text[0] > '@' || text[0] >= '0' && text[0] <= '9' {
 		return false
 	}

@@ -102,7 +102,7 @@ func (r *reader) textOf(c *cell) string {
 }
 
 func (r *reader) unwrap(text string) string {
-	if r.service.guardsFormulas && text[0] == '\'' && isFormula(text) {
+	if r.service.guardsFormulas && text[0] == '\'' && IsFormula(text) {
 		return text[1:]
 	} else if r.service.trimsQuotes && len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' {
 		return text[1 : len(text)-1]

@@ -182,7 +182,7 @@ func (w *writer) appendValue(out []byte, v record.Value) []byte {
 		w.scratch = append(w.scratch[:1], text...)
 		text = record.View(w.scratch[1:])
 	}
-	if w.service.guardsFormulas && isFormula(text) {
+	if w.service.guardsFormulas && IsFormula(text) {
 		text = record.View(w.scratch)
 	}
 	return w.appendText(out, text, w.service.quotesText)
