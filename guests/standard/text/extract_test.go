@@ -6,9 +6,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/weirflow/weir/runtime/flowtest"
 )
 
 func TestExtractText(t *testing.T) {
+	rig := flowtest.New(t)
 	const noZero = "Include Capture Group 0: false, "
 	type found = map[string]string
 	for name, c := range map[string]struct {
@@ -29,15 +32,14 @@ func TestExtractText(t *testing.T) {
 		"no match":     {"x: (b)", "a", found{}},
 		"empty groups": {noZero + "x: a(b*)", "a", found{}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			port := "matched"
-			if len(c.want) == 0 {
-				port = "unmatched"
-			}
-			got := expect(t, run(t, step("ExtractText", c.properties, "matched", "unmatched"), c.content), port, c.content)[0].Attributes
-			maps.DeleteFunc(got, func(key, _ string) bool { return !strings.HasPrefix(key, "x") })
-			assert.Equal(t, c.want, got)
-		})
+		t.Log(name)
+		port := "matched"
+		if len(c.want) == 0 {
+			port = "unmatched"
+		}
+		run(rig, step("ExtractText", c.properties, "matched", "unmatched"), c.content)
+		got := expect(t, rig, port, c.content)[0].Attributes
+		maps.DeleteFunc(got, func(key, _ string) bool { return !strings.HasPrefix(key, "x") })
+		assert.Equal(t, c.want, got)
 	}
 }

@@ -32,16 +32,13 @@ func step(kind, properties string, relationships ...string) string {
 
 var attributes = map[string]string{"filename": "in.txt", "who": "Ann", "odd": `a.\E$1\"`, "nested": "${who}"}
 
-// run sends contents through a flow, each with the attributes above.
-func run(t *testing.T, flow string, contents ...string) *flowtest.Rig {
-	t.Helper()
-	rig := flowtest.New(t)
+// run replaces the flow and sends it contents, each with the attributes above.
+func run(rig *flowtest.Rig, flow string, contents ...string) {
 	rig.Deploy(flow)
 	rig.Start()
 	for _, content := range contents {
 		rig.SendAll("in", flowtest.File{Content: content, Attributes: maps.Clone(attributes)})
 	}
-	return rig
 }
 
 func expect(t *testing.T, rig *flowtest.Rig, port string, contents ...string) []flowtest.File {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/weirflow/weir/runtime/flowtest"
 )
 
 const (
@@ -14,6 +16,7 @@ const (
 )
 
 func TestReplaceText(t *testing.T) {
+	rig := flowtest.New(t)
 	// Each case has the properties, and then inputs with their results.
 	for name, c := range map[string][]string{
 		"defaults":             {"", "a\r\nb\xff\n", "a\r\nb\xff\n", "", ""},
@@ -40,18 +43,18 @@ func TestReplaceText(t *testing.T) {
 		"single-byte set":      {"Character Set: ISO-8859-1, Search Value: ö, Replacement Value: ä", "K\xf6ln", "K\xe4ln"},
 		"lines of a wider set": {"Character Set: UTF-16LE, " + marking + "All", "a\x00\n\x00b\x00", ">\x00a\x00\n\x00>\x00b\x00"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var inputs, results []string
-			for i := 1; i < len(c); i += 2 {
-				inputs, results = append(inputs, c[i]), append(results, c[i+1])
-			}
-			expect(t, run(t, step("ReplaceText", c[0], "success", "-failure"), inputs...), "success", results...)
-		})
+		t.Log(name)
+		var inputs, results []string
+		for i := 1; i < len(c); i += 2 {
+			inputs, results = append(inputs, c[i]), append(results, c[i+1])
+		}
+		run(rig, step("ReplaceText", c[0], "success", "-failure"), inputs...)
+		expect(t, rig, "success", results...)
 	}
 }
 
 func TestReplaceTextFailsWithTheContentUnchanged(t *testing.T) {
+	rig := flowtest.New(t)
 	for _, c := range []struct{ properties, content, reason string }{
 		{"Maximum Buffer Size: 4 B", strings.Repeat("abc\n", 20000) + "abcde", "line 20001 is longer than 4 bytes; raise the Maximum Buffer Size"},
 		{entire + "Maximum Buffer Size: 4 B", "a\nb\nc", "larger than 4 bytes; raise the Maximum Buffer Size"},
@@ -61,11 +64,8 @@ func TestReplaceTextFailsWithTheContentUnchanged(t *testing.T) {
 		{`Replacement Value: "${'$1':toDate('yyyy')}"`, "soon", "toDate"},
 		{marking + "All", "\xff\xfea\x00\n\x00", "the content is UTF-16"},
 	} {
-		t.Run(c.reason, func(t *testing.T) {
-			t.Parallel()
-			rig := run(t, step("ReplaceText", c.properties, "-success", "failure"), c.content)
-			expect(t, rig, "failure", c.content)
-			assert.Contains(t, rig.Logs(), c.reason)
-		})
+		run(rig, step("ReplaceText", c.properties, "-success", "failure"), c.content)
+		expect(t, rig, "failure", c.content)
+		assert.Contains(t, rig.Logs(), c.reason)
 	}
 }

@@ -107,6 +107,14 @@ func (p *program) test(where placement, text string, pacer Pacer) (bool, error) 
 		if len(text)*p.size <= sliceSteps {
 			return re.MatchString(text), nil
 		}
+		if prefix, _ := re.LiteralPrefix(); where == anywhere && !p.anchored {
+			// Given a reader, the engine does not skip to where a match can start.
+			start := strings.Index(text, prefix)
+			if start < 0 {
+				return false, nil
+			}
+			text = text[start:]
+		}
 		reader := &pacedReader{text: text, cost: p.size, budget: newBudget(text, pacer)}
 		return re.MatchReader(reader) && reader.err == nil, reader.err
 	}

@@ -143,3 +143,11 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		require.Zero(t, call.Memory, c)
 	}
 }
+
+func TestMatchingLongContent(t *testing.T) {
+	call := hosttest.New(t, host.Access{}, Operations())
+	file := call.Add(strings.Repeat("-", 4<<20) + "abx ab1")
+	answer, err := call.Run("text.match", file, "UTF-8", 8<<20, false, `ab\d`, `ab\s`, `cd\d`)
+	require.NoError(t, err)
+	require.Equal(t, []bool{true, false, false}, []bool{answer.Bool(), answer.Bool(), answer.Bool()})
+}
