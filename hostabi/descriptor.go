@@ -35,7 +35,16 @@ type Descriptor struct {
 	// AnyDestination triggers the processor while any relationship has room,
 	// instead of only while all do.
 	AnyDestination bool `json:"anyDestination,omitempty"`
+	// AnyDestinationWhen limits that to configurations that meet every condition.
+	AnyDestinationWhen []Condition `json:"anyDestinationWhen,omitempty"`
+	// Numbered names a property whose value N adds the relationships "1" to "N".
+	Numbered string `json:"numbered,omitempty"`
+	// TriggerAtStart triggers the processor when it starts, even without input.
+	TriggerAtStart bool `json:"triggerAtStart,omitempty"`
 }
+
+// MaxNumbered is the most relationships that [Descriptor.Numbered] may add.
+const MaxNumbered = 1000
 
 // IsService tells a controller service from a processor.
 func (d *Descriptor) IsService() bool { return len(d.Provides) > 0 }

@@ -44,6 +44,9 @@ func (w *jsonWriter) descriptor(d Descriptor) {
 	w.flag("serial", d.Serial)
 	w.flag("generator", d.Generator)
 	w.flag("anyDestination", d.AnyDestination)
+	writeObjects(w, "anyDestinationWhen", d.AnyDestinationWhen, w.condition)
+	w.text("numbered", d.Numbered)
+	w.flag("triggerAtStart", d.TriggerAtStart)
 }
 
 func (w *jsonWriter) property(p Property) {

@@ -6,6 +6,8 @@ const (
 	OpID                = "context.id"         // -> the component's ID
 	OpDynamicProperties = "context.dynamic"    // -> name…
 	OpConnected         = "context.connected"  // relationship -> bool
+	OpHasRoom           = "context.room"       // relationship -> bool
+	OpStarted           = "context.started"    // -> Unix nanoseconds
 	OpDraining          = "context.draining"   // -> bool
 	OpCounterAdd        = "counter.add"        // name, delta ->
 	OpProvenance        = "provenance.note"    // file, event type, details ->

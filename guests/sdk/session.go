@@ -67,6 +67,21 @@ func (Session) IsSource() bool {
 	return fields.Bool()
 }
 
+// HasRoom reports whether a relationship is free of back pressure, for a
+// processor with AnyDestination. The host ends a batch that fills a connection,
+// so asking once in a trigger is enough.
+func (Session) HasRoom(relationship string) bool {
+	fields := mustCall(hostabi.OpHasRoom, Arguments().Text(relationship))
+	return fields.Bool()
+}
+
+// Started is when the processor was last started. Unlike a call of Start, it
+// does not change with the instance.
+func (Session) Started() time.Time {
+	fields := mustCall(hostabi.OpStarted, nil)
+	return time.Unix(0, fields.Int())
+}
+
 // Count adds to a named counter when the session commits.
 func (Session) Count(name string, delta int64) {
 	mustCall(hostabi.OpCounterAdd, Arguments().Text(name).Int(delta))

@@ -17,6 +17,7 @@ import (
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/archive"
 	"github.com/weirflow/weir/runtime/host/certificates"
+	"github.com/weirflow/weir/runtime/host/content"
 	"github.com/weirflow/weir/runtime/host/csvrow"
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
@@ -73,6 +74,7 @@ func Operations(outside Outside) host.Operations {
 	for _, service := range []host.Operations{
 		archive.Operations(outside.Clock),
 		csvrow.Operations(),
+		content.Operations(),
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
 		jsondoc.Operations(),

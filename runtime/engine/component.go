@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/flow"
@@ -17,8 +18,9 @@ import (
 // implements [host.Component].
 type component struct {
 	*environment
-	plan    *flow.Component
-	journal *journal
+	plan      *flow.Component
+	journal   *journal
+	startedAt time.Time
 	// guest is nil for ports, funnels and native services.
 	guest      *sandbox.Component
 	access     host.Access
@@ -38,7 +40,7 @@ type component struct {
 
 func newComponent(env *environment, plan *flow.Component, module *sandbox.Module, journal *journal) *component {
 	c := &component{
-		environment: env, plan: plan, journal: journal, wake: func() {},
+		environment: env, plan: plan, journal: journal, wake: func() {}, startedAt: env.config.Clock.Now(),
 		access:     host.Access{Policy: *env.policy.Load(), Grants: plan.Grants, Disk: env.files},
 		redactor:   sync.OnceValue(func() *strings.Replacer { return newRedactor(plan.Secrets) }),
 		properties: make(map[string]*flow.Property, len(plan.Properties)),

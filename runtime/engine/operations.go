@@ -35,6 +35,10 @@ func sessionOperation(name string) func(*session, arguments, answer) (answer, er
 		return (*session).dynamicProperties
 	case hostabi.OpConnected:
 		return (*session).connected
+	case hostabi.OpHasRoom:
+		return (*session).hasRoom
+	case hostabi.OpStarted:
+		return func(s *session, _ arguments, out answer) (answer, error) { return out.Int(s.startedAt.UnixNano()), nil }
 	case hostabi.OpPropertyWith:
 		return (*session).propertyWith
 	case hostabi.OpEvaluate:
@@ -96,6 +100,12 @@ func (s *session) connected(in arguments, out answer) (answer, error) {
 	}
 	to := s.task.route(name)
 	return out.Bool(to != nil && len(to.outputs) > 0), nil
+}
+
+func (s *session) hasRoom(in arguments, out answer) (answer, error) {
+	s.needTrigger()
+	to := s.task.route(view(in.Bytes()))
+	return out.Bool(to != nil && s.task.hasRoom(*to)), nil
 }
 
 func (s *session) propertyWith(in arguments, out answer) (answer, error) {

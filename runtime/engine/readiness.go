@@ -116,17 +116,15 @@ func (n *node) survey(w *wiring, now time.Time, restricted bool) (in supply) {
 // blockingOutput returns a full connection that keeps the node from running.
 // Those on a cycle have rules of their own.
 func (w *wiring) blockingOutput() *connection {
-	blocks := func(out *connection) bool { return out.link.Load().cycle == nil && out.full() }
-	first := slices.IndexFunc(w.outputs, blocks)
-	if first < 0 {
+	first := slices.IndexFunc(w.outputs, (*connection).blocks)
+	if first < 0 || w.plan.AnyDestination && slices.ContainsFunc(w.routes, w.hasRoom) {
 		return nil
 	}
-	if descriptor := w.plan.Type.Descriptor; descriptor != nil && descriptor.AnyDestination {
-		for _, r := range w.routes {
-			if !slices.ContainsFunc(r.outputs, func(output int) bool { return blocks(w.outputs[output]) }) {
-				return nil
-			}
-		}
-	}
 	return w.outputs[first]
+}
+
+func (c *connection) blocks() bool { return c.link.Load().cycle == nil && c.full() }
+
+func (w *wiring) hasRoom(r route) bool {
+	return !slices.ContainsFunc(r.outputs, func(output int) bool { return w.outputs[output].blocks() })
 }

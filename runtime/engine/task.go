@@ -44,7 +44,10 @@ func (n *node) newRun() *run {
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.component.wake = n.poke
 	r.component.useServices(w.services)
-	n.update(func(t *timing) { *t = timing{yieldUntil: t.yieldUntil} })
+	descriptor := w.plan.Type.Descriptor
+	n.update(func(t *timing) {
+		*t = timing{yieldUntil: t.yieldUntil, poked: descriptor != nil && descriptor.TriggerAtStart}
+	})
 	return r
 }
 

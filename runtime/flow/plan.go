@@ -163,6 +163,8 @@ type Node struct {
 	ConcurrentTasks int
 	Penalty, Yield  time.Duration
 	Retry           Retry
+	// AnyDestination lets it run while any relationship has room.
+	AnyDestination bool
 }
 
 // Schedule says when a processor runs. An event-driven processor, and a timer

@@ -2,8 +2,10 @@ package flow
 
 import (
 	"math"
+	"strconv"
 	"time"
 
+	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 )
 
@@ -21,6 +23,10 @@ var backOffByYielding = choices[bool]{{false, "penalize PENALIZE_FLOWFILE"}, {tr
 func (p *part) readProcessor(values *propertyValues) {
 	s, spec, node := &p.subject, p.spec, p.node
 	p.listRelationships(values)
+	if values != nil && p.info.Descriptor.AnyDestination {
+		present, _ := values.holds(p.info.Descriptor.AnyDestinationWhen)
+		node.AnyDestination = present == yes
+	}
 	p.readSchedule()
 	node.Penalty = setting(s, spec.penalty, defaultPenalty, units.ParseDuration)
 	node.Yield = setting(s, spec.yield, defaultYield, units.ParseDuration)
@@ -55,10 +61,11 @@ func (p *part) listRelationships(values *propertyValues) {
 			p.addRelationship(declared.Name).excused = present == unknown
 		}
 	}
+	p.addNumbered(values)
 	if descriptor.Dynamic == nil || !descriptor.Dynamic.Routes {
 		return
 	}
-	p.wiring.open = p.spec.partial
+	p.wiring.open = p.wiring.open || p.spec.partial
 	present, unmet := values.holds(descriptor.Dynamic.RoutesWhen)
 	for _, given := range values.dynamic {
 		if present == no {
@@ -66,5 +73,29 @@ func (p *part) listRelationships(values *propertyValues) {
 		} else {
 			p.addRelationship(given.key).excused = present == unknown
 		}
+	}
+}
+
+// addNumbered adds the relationships that a property counts.
+func (p *part) addNumbered(values *propertyValues) {
+	name := p.info.Descriptor.Numbered
+	i, declared := p.info.properties.find(name)
+	if name == "" || !declared {
+		return
+	}
+	if present := values.settle(i); present != yes {
+		p.wiring.open = present == unknown
+		return
+	}
+	count, err := between(1, hostabi.MaxNumbered)(values.slots[i].property.Value.Prefix())
+	if err != nil {
+		p.fail(p.lineAbout(name), "property %s must be from 1 to %d", quote(name), hostabi.MaxNumbered)
+	}
+	if err != nil || !p.spend(p.spec.line, stepCost*count) {
+		p.wiring.open = true
+		return
+	}
+	for number := range count {
+		p.addRelationship(strconv.Itoa(number + 1))
 	}
 }

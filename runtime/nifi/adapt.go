@@ -3,6 +3,7 @@ package nifi
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/hostabi"
@@ -214,6 +215,10 @@ func (a *adapter) existing(c *outline.Component, names []string) []string {
 	}
 	routes := descriptor.Dynamic != nil && descriptor.Dynamic.Routes && applies(descriptor, descriptor.Dynamic.RoutesWhen, values)
 	return slices.DeleteFunc(a.respell(c, names), func(name string) bool {
+		if number, err := strconv.Atoi(name); err == nil && descriptor.Numbered != "" {
+			count, err := strconv.Atoi(values[descriptor.Numbered])
+			return err == nil && number > count
+		}
 		_, isProperty := values[name]
 		return (!routes || !isProperty) && !slices.ContainsFunc(descriptor.Relationships, func(r hostabi.Relationship) bool {
 			return strings.EqualFold(r.Name, name) && applies(descriptor, r.When, values)

@@ -32,6 +32,8 @@ var harmless = []struct {
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},
 	{only: "LogAttribute", names: []string{"Hexencode Payload"}, value: "false"},
 	{only: "MergeContent", names: []string{"Batch Size"}},
+	{only: "CompressContent", names: []string{"Batch Size"}},
+	{only: "CompressContent", names: []string{"Encapsulate in TAR"}, value: "false"},
 	{only: "InvokeHTTP", names: []string{"Disable Peer Verification"}, value: "false"},
 	{names: []string{"Proxy Type"}, value: "DIRECT"},
 	{only: "PutFTP", names: []string{"Proxy Type"}, value: "DIRECT"},

@@ -136,6 +136,12 @@ func (c *manifestCheck) component(d *hostabi.Descriptor) {
 		c.names(taken, "relationship", relationship.Name)
 		c.conditions(relationship.When, properties)
 	}
+	c.conditions(d.AnyDestinationWhen, properties)
+	if d.Numbered != "" && !slices.ContainsFunc(d.Properties, func(p hostabi.Property) bool {
+		return p.Name == d.Numbered && p.Kind == hostabi.KindPositive && p.Expressions == ""
+	}) {
+		c.report("numbered must name a property of the kind %q, without expressions", hostabi.KindPositive)
+	}
 	if dynamic := d.Dynamic; dynamic != nil {
 		c.where = component + ", for dynamic properties, "
 		c.value(dynamic.Kind, dynamic.Expressions)

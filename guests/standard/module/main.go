@@ -9,6 +9,8 @@ import (
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/attributes"
 	"github.com/weirflow/weir/guests/standard/avro"
+	"github.com/weirflow/weir/guests/standard/content"
+	"github.com/weirflow/weir/guests/standard/control"
 	"github.com/weirflow/weir/guests/standard/files"
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
@@ -29,6 +31,8 @@ func init() {
 	sdk.ExportShareable(slices.Concat(
 		attributes.Components(),
 		avro.Components(),
+		content.Components(),
+		control.Components(),
 		files.Components(),
 		ftp.Components(),
 		generate.Components(),

@@ -2,23 +2,16 @@ package avro
 
 import (
 	"bytes"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
-	"slices"
-	"sync"
 
-	bzip2writer "github.com/dsnet/compress/bzip2"
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/snappy"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
-	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	streams "github.com/weirflow/weir/runtime/internal/codec"
 	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
@@ -34,11 +27,11 @@ const noCodec = "null"
 
 var codecs = map[string]codec{
 	noCodec:     {},
-	"deflate":   {packDeflate, unpackDeflate},
+	"deflate":   streamed(streams.Deflate, 5),
 	"snappy":    {packSnappy, unpackSnappy},
-	"bzip2":     {packBzip2, unpackBzip2},
-	"xz":        {packXZ, unpackXZ},
-	"zstandard": {packZstandard, unpackZstandard},
+	"bzip2":     streamed(streams.Bzip2, 1),
+	"xz":        streamed(streams.XZ, 0),
+	"zstandard": streamed(streams.Zstd, 2),
 }
 
 var errBlockTooLarge = host.Errorf(hostabi.Limit, "a block is larger than the limit of %d MiB", record.MaxBytes>>20)
@@ -56,19 +49,13 @@ type inflation struct {
 // is half as large again.
 func (i *inflation) expect(size int) { i.tab.Reach(&i.mostData, size+size/2) }
 
-func (i *inflation) readFrom(source io.Reader) error {
-	for {
-		i.checkpoint()
-		i.expect(i.data.Len())
-		switch _, err := io.CopyN(&i.data, source, blockBytes); {
-		case i.data.Len() > record.MaxBytes:
-			return errBlockTooLarge
-		case err == io.EOF:
-			return nil
-		case err != nil:
-			return err
-		}
+func (i *inflation) Write(piece []byte) (int, error) {
+	size := i.data.Len() + len(piece)
+	if size > record.MaxBytes {
+		return 0, errBlockTooLarge
 	}
+	i.expect(size)
+	return i.data.Write(piece)
 }
 
 // paced is a block that is packed with checkpoints.
@@ -77,47 +64,21 @@ type paced struct {
 	checkpoint func()
 }
 
-func writeAll(packer io.WriteCloser, block paced) error {
-	for piece := range slices.Chunk(block.data, blockBytes) {
-		block.checkpoint()
-		if _, err := packer.Write(piece); err != nil {
-			return err
-		}
+// streamed is a codec whose blocks are whole streams of a format.
+func streamed(format streams.Codec, level int) codec {
+	open := func(data []byte) *io.SectionReader {
+		return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 	}
-	return packer.Close()
-}
-
-// Packers and unpackers are pooled, since each holds up to a few MiB of tables.
-var (
-	deflaters = sync.Pool{New: func() any {
-		packer, _ := flate.NewWriter(nil, flate.DefaultCompression)
-		return packer
-	}}
-	inflaters   = sync.Pool{New: func() any { return flate.NewReader(nil) }}
-	zstdPackers = sync.Pool{New: func() any {
-		packer, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(2*blockBytes))
-		return packer
-	}}
-	zstdUnpackers = sync.Pool{New: func() any {
-		unpacker, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(record.MaxBytes))
-		return unpacker
-	}}
-)
-
-func packDeflate(into *bytes.Buffer, block paced) error {
-	packer := deflaters.Get().(*flate.Writer)
-	defer deflaters.Put(packer)
-	packer.Reset(into)
-	return writeAll(packer, block)
-}
-
-func unpackDeflate(into *inflation, packed []byte) error {
-	unpacker := inflaters.Get().(io.Reader)
-	defer inflaters.Put(unpacker)
-	if err := unpacker.(flate.Resetter).Reset(bytes.NewReader(packed), nil); err != nil {
-		return err
+	return codec{
+		pack: func(into *bytes.Buffer, block paced) error {
+			// A writer has a packer only for this moment, and at these levels it is small.
+			return format.Pack(into, open(block.data), level, streams.Meter{Checkpoint: block.checkpoint, Hold: func(int) {}})
+		},
+		unpack: func(into *inflation, packed []byte) error {
+			hold := func(bytes int) { into.tab.Reach(&into.mostWindow, bytes) }
+			return format.Unpack(into, open(packed), streams.Meter{Checkpoint: into.checkpoint, Hold: hold, MostWindow: record.MaxBytes})
+		},
 	}
-	return into.readFrom(unpacker)
 }
 
 func packSnappy(into *bytes.Buffer, block paced) error {
@@ -146,73 +107,4 @@ func unpackSnappy(into *inflation, packed []byte) error {
 	}
 	into.data.Write(block)
 	return err
-}
-
-func packBzip2(into *bytes.Buffer, block paced) error {
-	// The level is the size of bzip2's own blocks, in units of 100 kB.
-	packer, err := bzip2writer.NewWriter(into, &bzip2writer.WriterConfig{Level: 1})
-	if err != nil {
-		return err
-	}
-	return writeAll(packer, block)
-}
-
-func unpackBzip2(into *inflation, packed []byte) error {
-	return into.readFrom(bzip2.NewReader(bytes.NewReader(packed)))
-}
-
-func packXZ(into *bytes.Buffer, block paced) error {
-	packer, err := xz.WriterConfig{DictCap: 2 * blockBytes}.NewWriter(into)
-	if err != nil {
-		return err
-	}
-	return writeAll(packer, block)
-}
-
-func unpackXZ(into *inflation, packed []byte) error {
-	// The library tells the size of a dictionary only by refusing it.
-	for window := 2 * blockBytes; ; {
-		into.tab.Reach(&into.mostWindow, window)
-		unpacker, err := xz.ReaderConfig{DictCap: window}.NewReader(bytes.NewReader(packed))
-		if err == nil {
-			err = into.readFrom(unpacker)
-		}
-		refusal, refused := errors.AsType[*lzma.ErrDictSize](err)
-		if !refused || refusal.HeaderDictSize > record.MaxBytes {
-			return err
-		}
-		window = max(int(refusal.HeaderDictSize), min(2*window, record.MaxBytes))
-		into.data.Reset()
-	}
-}
-
-func packZstandard(into *bytes.Buffer, block paced) error {
-	packer := zstdPackers.Get().(*zstd.Encoder)
-	defer zstdPackers.Put(packer)
-	packer.Reset(into)
-	return writeAll(packer, block)
-}
-
-func unpackZstandard(into *inflation, packed []byte) error {
-	// A decoder keeps the largest window that it has met.
-	var header zstd.Header
-	if err := header.Decode(packed); err != nil && len(packed) > 0 {
-		return err
-	}
-	window := header.WindowSize
-	if header.SingleSegment {
-		window = header.FrameContentSize
-	}
-	const usualWindow = 2 << 20
-	window = min(max(window, usualWindow), record.MaxBytes)
-	unpacker := zstdUnpackers.Get().(*zstd.Decoder)
-	if window == usualWindow {
-		defer zstdUnpackers.Put(unpacker)
-	} else {
-		into.tab.Reach(&into.mostWindow, int(window))
-	}
-	if err := unpacker.ResetWithOptions(bytes.NewReader(packed), zstd.WithDecoderMaxWindow(window)); err != nil {
-		return err
-	}
-	return into.readFrom(unpacker)
 }

@@ -107,6 +107,9 @@ func sections(d hostabi.Descriptor) []section {
 	for _, relationship := range d.Relationships {
 		relationships = append(relationships, entry{relationship.Name, conditions(relationship.When), relationship.Description})
 	}
+	if d.Numbered != "" {
+		relationships = append(relationships, entry{name: "1, 2, …", description: "As many as " + d.Numbered + " says."})
+	}
 	if dynamic := d.Dynamic; dynamic != nil {
 		properties = append(properties, entry{"any other name", details(hostabi.Property{Kind: dynamic.Kind, Expressions: dynamic.Expressions}), dynamic.Description})
 		if dynamic.Routes {
