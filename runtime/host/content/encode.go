@@ -137,7 +137,8 @@ func (d *decoder) take(piece []byte, last bool) (int, error) {
 		return 0, err
 	}
 	_, err := d.to.Write(d.decoded)
-	d.pending, d.decoded, d.offset = append(pending[:0], pending[ready:]...), d.decoded[:0], d.offset+int64(len(piece))
+	d.pending, d.decoded = pending[:copy(pending, pending[ready:])], d.decoded[:0]
+	d.offset += int64(len(piece))
 	return len(piece), err
 }
 
