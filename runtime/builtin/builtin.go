@@ -73,8 +73,8 @@ func Operations(outside Outside) host.Operations {
 	all := host.Operations{}
 	for _, service := range []host.Operations{
 		archive.Operations(outside.Clock),
-		csvrow.Operations(),
 		content.Operations(),
+		csvrow.Operations(),
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
 		jsondoc.Operations(),
