@@ -62,6 +62,7 @@ func TestSplitJSON(t *testing.T) {
 		originals := requireReceived(t, rig, "original", order, `{"items": []}`)
 		assert.Equal(t, []string{"0", "1", "2"}, values(pieces, "fragment.index"))
 		assert.Equal(t, []string{"3", "0"}, values(originals, "fragment.count"))
+		assert.NotContains(t, originals[0].Attributes, "segment.original.filename")
 		assert.Len(t, originals[0].Attributes["fragment.identifier"], 36)
 		assert.Subset(t, pieces[2].Attributes, map[string]string{
 			"fragment.count": "3", "segment.original.filename": "order.json", "fragment.identifier": originals[0].Attributes["fragment.identifier"],

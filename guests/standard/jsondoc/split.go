@@ -80,7 +80,7 @@ func (t *splitter) open(file sdk.FlowFile) (count int64, err error) {
 func (t *splitter) emit(file sdk.FlowFile, count int64) error {
 	file.SetAttribute(kit.FragmentIdentifier, kit.NewUUID())
 	kit.SetNumber(file, kit.FragmentCount, count)
-	filename := file.Attribute("filename")
+	takeBack := kit.Lend(file, kit.OriginalFilename, file.Attribute("filename"))
 	for index := range count {
 		piece := file.Child()
 		answer, err := sdk.Call("json.next", sdk.Arguments().Int(int64(piece)))
@@ -90,10 +90,10 @@ func (t *splitter) emit(file sdk.FlowFile, count int64) error {
 		if err != nil {
 			return err
 		}
-		piece.SetAttribute(kit.OriginalFilename, filename)
 		kit.SetNumber(piece, kit.FragmentIndex, index)
 		piece.Transfer(split)
 	}
+	takeBack()
 	file.Transfer(original)
 	return nil
 }

@@ -35,6 +35,12 @@ func (p *Path) IsEveryChild() bool {
 	return len(p.steps) == 1 && p.function == nil && p.steps[0].wildcard && !p.steps[0].scan
 }
 
+// IsLength reports whether the path is $.length() or $.size().
+func (p *Path) IsLength() bool {
+	f := p.function
+	return len(p.steps) == 0 && f != nil && len(f.arguments) == 0 && (f.name == "length" || f.name == "size")
+}
+
 // IsElementwise reports whether the matches in an array are those in its parts, in order.
 func (p *Path) IsElementwise() bool {
 	if p.needsRoot || p.function != nil || len(p.steps) == 0 {

@@ -17,6 +17,7 @@ const maxConcatBytes = 16 << 20
 type function func(w *work, subject *Value, arguments []*Value) *Value
 
 type functionCall struct {
+	name      string
 	function  function
 	arguments []operand
 }
@@ -51,7 +52,7 @@ var functions = map[string]function{
 }
 
 func (p *parser) functionCall(name string) *functionCall {
-	call := &functionCall{function: functions[name]}
+	call := &functionCall{name: name, function: functions[name]}
 	if call.function == nil {
 		p.fail("unknown function %.40s; there are %s", name, strings.Join(slices.Sorted(maps.Keys(functions)), ", "))
 	}

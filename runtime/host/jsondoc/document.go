@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/hostabi"
@@ -164,9 +165,12 @@ func (d *document) open(p *place) (*reader, error) {
 		return r, nil
 	}
 	var result io.Reader
-	if p.isArray && p.rest.IsElementwise() {
+	switch {
+	case p.isArray && p.rest.IsLength():
+		result = strings.NewReader(strconv.Itoa(p.elements))
+	case p.isArray && p.rest.IsElementwise():
 		result = &elementwise{document: d, query: p.query, level: r.enter(), ready: []byte("[")}
-	} else {
+	default:
 		d.subject.reset(record.MaxBytes, errLargeSubject)
 		r.copy(&d.subject)
 		if err := d.evaluate(p.query); errors.Is(err, jsonpath.ErrNotFound) {

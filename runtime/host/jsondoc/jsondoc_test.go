@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -167,6 +168,28 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestDamagedContentIsRefusedExactlyWhenItIsNotJSON(t *testing.T) {
+	const damage = `{}[]:,"\ 0-e.n`
+	random := rand.New(rand.NewPCG(5, 6))
+	for round := range 3000 {
+		content := []byte(randomJSON(random, random.IntN(20), []string{"a", "b"}))
+		if at := random.IntN(len(content)); round%5 == 0 {
+			content = content[:at]
+		} else {
+			content[at] = damage[random.IntN(len(damage))]
+		}
+		r, valid := newRig(t), json.Valid(content) && utf8.Valid(content)
+		_, err := r.run("json.select", r.Add(string(content)), -1, false, 0, "$.a.b", "$[0][*]")
+		require.Equal(t, valid, err == nil, "%s: %v", content, err)
+		file := r.Add(string(content))
+		_, err = r.run("json.flatten", file, "UTF-8", true, round%3, ".", false)
+		require.Equal(t, valid, err == nil && json.Valid([]byte(r.Written(file))), "%s: %v", content, err)
+		if _, err = r.reshape("json.unflatten", string(content), hostabi.FlattenAll); !valid {
+			require.Error(t, err, "%s", content)
+		}
+	}
+}
+
 func TestStringsAreMeasuredInCharacters(t *testing.T) {
 	r := newRig(t)
 	file := r.Add(`{"a":1,"b":{"c":["北京\u5e02"]}}`)
@@ -187,6 +210,9 @@ func TestLargeArraysTakeLittleMemory(t *testing.T) {
 	}
 	_, err := r.reshape("json.flatten", content, hostabi.FlattenAll)
 	require.NoError(t, err)
+	answer, err := r.run("json.select", r.Add(content), -1, true, 0, "$.items.length()")
+	require.NoError(t, err)
+	assert.Equal(t, []any{int64(hostabi.JSONNumber), "4000"}, []any{answer.Int(), answer.Text()})
 	assert.Less(t, r.peak, len(content)/8)
 	assert.Greater(t, r.Checkpoints, 100)
 
