@@ -73,7 +73,9 @@ func TestDistributionUnderBackPressure(t *testing.T) {
 			awaitQuiet(rig)
 			require.Equal(t, strategy == "round robin", rig.Node("p").State == engine.StateBackPressured)
 			for i := 2; i >= 0; i-- { // the full one last
-				require.Equal(t, want[i], strings.Join(flowtest.Contents(rig.Drain(strconv.Itoa(i+1))), " ")[:len(want[i])])
+				if want[i] != "" {
+					requireReceived(t, rig, strconv.Itoa(i+1), strings.Fields(want[i])...)
+				}
 			}
 			rig.Await("the rest", func() bool { return rig.Node("p").Out.Count == 7 })
 		})

@@ -39,7 +39,7 @@ var formats = []format{
 	{"deflate", "zlib", ".zlib", []string{"application/deflate", "application/x-deflate"}, 0},
 	{"bzip2", "bzip2", ".bz2", []string{"application/x-bzip2", "application/bzip2"}, 9},
 	{"xz-lzma2", "xz", ".xz", []string{"application/x-xz"}, 0},
-	{"lzma", "lzma", ".lzma", []string{"application/x-lzma"}, 3},
+	{"lzma", "lzma", ".lzma", []string{"application/x-lzma"}, 1},
 	{"snappy", "snappy-java", ".snappy", []string{"application/x-snappy"}, 1},
 	{snappyHadoop, snappyHadoop, ".snappy", []string{"application/x-snappy-hadoop"}, 1},
 	{"snappy framed", "snappy-framed", ".sz", []string{"application/x-snappy-framed"}, 1},

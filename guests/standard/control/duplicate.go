@@ -20,7 +20,7 @@ const (
 func duplicateFlowFile() sdk.Processor {
 	return sdk.Processor{Trigger: sdk.Each(duplicate), Validate: validateCopies, Descriptor: sdk.Descriptor{
 		Type: "DuplicateFlowFile", FormerTypes: kit.NiFiClass("DuplicateFlowFile"),
-		Summary: "Makes copies of each FlowFile, which share its content.",
+		Summary: "Makes copies of each FlowFile.",
 		Properties: []sdk.Property{{
 			Name: numberOfCopies, Kind: hostabi.KindCount, Default: "100", Expressions: hostabi.ScopeFlowFile,
 			Description: "How many are made besides the original, up to a million.",
