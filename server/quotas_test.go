@@ -126,7 +126,7 @@ func TestFlowsAreHeldToAPartOfTheMemoryQuota(t *testing.T) {
 	r.do("PUT", pipe, wideFlow("{file: x}", 20, 1)).want(200)
 	require.NoError(t, os.WriteFile(file, make([]byte, 1<<20), 0o600))
 	r.restart()
-	r.get(pipe + "/status") // unlike the list, this waits for a slow load
+	r.do("GET", pipe+"/status", nil).want(409) // unlike the list, this waits for a slow load
 	r.get(home+"/flows").want(200, "allows them 16 MiB")
 }
 
