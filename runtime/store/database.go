@@ -67,9 +67,9 @@ func (s *Store) openDatabase() (err error) {
 		return pebble.SpanPolicy{}, nil, nil
 	}
 	options.EnsureDefaults()
-	// A compaction needs room for a copy of its input, so a small budget needs small ones.
+	// A compaction needs room for a copy of its input, so a small budget needs them early.
+	// A smaller base level would not help: it has live data copied more often.
 	if tenth := s.space.budget / 10; tenth > 0 {
-		options.LBaseMaxBytes = min(options.LBaseMaxBytes, tenth)
 		options.L0CompactionFileThreshold = int(min(int64(options.L0CompactionFileThreshold), max(4, tenth/s.tuning.memtable)))
 	}
 	if s.db, err = pebble.Open(s.dir, options); err != nil {
