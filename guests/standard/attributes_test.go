@@ -35,7 +35,7 @@ func TestUpdateAttributeStateOutlastsARestart(t *testing.T) {
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		run(rig, strings.Replace(flow, "{name: p,", "{name: p, concurrentTasks: 4,", 1), make([]flowtest.File, 3000)...)
 		seen := map[string]bool{}
-		for _, n := range values(rig.Receive("success", 3000), "n") {
+		for _, n := range flowtest.Values(rig.Receive("success", 3000), "n") {
 			seen[n] = true
 		}
 		require.Len(t, seen, 3000)
@@ -64,9 +64,9 @@ func TestUpdateAttributeRules(t *testing.T) {
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		run(rig, step("UpdateAttribute", properties, "success"), input...)
 		files := requireReceived(t, rig, "success", "a", "a,b,c", "a,b,c")
-		require.Equal(t, []string{"", "big", "big table"}, values(files, "UpdateAttribute.matchedRule"))
-		require.Equal(t, []string{"small", "5 bytes", "small"}, values(files, "size"))
-		require.Equal(t, []string{"other", "other", "table"}, values(files, "kind"))
+		require.Equal(t, []string{"", "big", "big table"}, flowtest.Values(files, "UpdateAttribute.matchedRule"))
+		require.Equal(t, []string{"small", "5 bytes", "small"}, flowtest.Values(files, "size"))
+		require.Equal(t, []string{"other", "other", "table"}, flowtest.Values(files, "kind"))
 
 		run(rig, step("UpdateAttribute", properties+", FlowFile Policy: use original", "success"), input[1])
 		require.Subset(t, rig.Receive("success", 1)[0].Attributes,
@@ -82,7 +82,7 @@ func TestGenerateFlowFile(t *testing.T) {
 			require.NoError(t, rig.Flow.RunOnce(t.Context(), "p"))
 			files := rig.Drain("success")
 			require.Len(t, files, 2)
-			require.Equal(t, values(files, "uuid"), values(files, "filename"))
+			require.Equal(t, flowtest.Values(files, "uuid"), flowtest.Values(files, "filename"))
 			return files
 		}
 		require.Equal(t, []string{"", ""}, flowtest.Contents(generate("")))

@@ -38,7 +38,7 @@ func TestEveryCompressionIsUndoneByItsType(t *testing.T) {
 			require.Less(t, len(got.Content), len(text)/4, format)
 			packed = append(packed, file(got.Content, "filename", got.Attributes["filename"], "mime.type", got.Attributes["mime.type"]))
 		}
-		require.Equal(t, strings.Fields("a.gz a.zlib a.bz2 a.xz a.lzma a.snappy a.sz a.zst a.br"), values(packed, "filename"))
+		require.Equal(t, strings.Fields("a.gz a.zlib a.bz2 a.xz a.lzma a.snappy a.sz a.zst a.br"), flowtest.Values(packed, "filename"))
 		run(rig, step("CompressContent", "Mode: decompress, Update Filename: true", "success", "failure"), packed...)
 		for _, got := range rig.Receive("success", len(packed)) {
 			require.Equal(t, text, got.Content)

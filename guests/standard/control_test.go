@@ -17,7 +17,7 @@ func TestDuplicateFlowFile(t *testing.T) {
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		run(rig, step("DuplicateFlowFile", `Number of Copies: "${n}"`, "success"), file("a", "n", "2"), file("b", "n", "0"))
 		got := requireReceived(t, rig, "success", "a", "a", "a", "b")
-		require.Equal(t, []string{"1", "2", "0", "0"}, values(got, "copy.index"))
+		require.Equal(t, []string{"1", "2", "0", "0"}, flowtest.Values(got, "copy.index"))
 		require.NotEqual(t, got[0].Attributes["uuid"], got[1].Attributes["uuid"])
 
 		rig.Send("in", "c", "n", "many")

@@ -67,7 +67,7 @@ func TestGetFileTakesAnyName(t *testing.T) {
 	}
 	rig.Deploy(getting(""))
 	rig.RunUntilIdle()
-	require.Equal(t, names, values(requireReceived(t, rig, "success", names...), "filename"))
+	require.Equal(t, names, flowtest.Values(requireReceived(t, rig, "success", names...), "filename"))
 }
 
 func TestFilesThatDoNotFitTogetherAreTakenInTurn(t *testing.T) {
@@ -81,7 +81,7 @@ func TestFilesThatDoNotFitTogetherAreTakenInTurn(t *testing.T) {
 	rig.Start()
 	rig.Await("a warning", func() bool { return strings.Contains(rig.Logs(), "it is waiting: storage is full") })
 	require.FileExists(t, rig.Path("in/c"), "it would fit, but leave no room to rewrite b")
-	require.Equal(t, names, values(rig.Receive("success", len(names)), "filename"))
+	require.Equal(t, names, flowtest.Values(rig.Receive("success", len(names)), "filename"))
 	require.Contains(t, rig.Logs(), "5 MiB is more than the disk quota of 4 MiB")
 	require.FileExists(t, rig.Path("in/huge"))
 }

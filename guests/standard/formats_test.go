@@ -48,7 +48,7 @@ func TestEachReaderSendsMalformedInputToFailureWithItsLine(t *testing.T) {
 	} {
 		rig := flowtest.New(t)
 		run(rig, relay([2]string{reader, "JsonRecordSetWriter"}), file(content))
-		assert.Equal(t, []string{"3"}, values(requireReceived(t, rig, "failure", content), "record.error.line"), reader)
+		assert.Equal(t, []string{"3"}, flowtest.Values(requireReceived(t, rig, "failure", content), "record.error.line"), reader)
 	}
 }
 
@@ -71,7 +71,7 @@ func TestConvertAvroToJSON(t *testing.T) {
 	} {
 		rig := flowtest.New(t)
 		run(rig, step("ConvertAvroToJSON", properties, "success", "failure"), none, one, two)
-		assert.Equal(t, []string{"0", "1", "2"}, values(requireReceived(t, rig, "success", want...), "record.count"))
+		assert.Equal(t, []string{"0", "1", "2"}, flowtest.Values(requireReceived(t, rig, "success", want...), "record.count"))
 	}
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		run(rig, step("ConvertAvroToJSON", "Avro schema: '"+schema+"'", "success", "failure"), file("\x02\x04\x80"), file("\x06"))

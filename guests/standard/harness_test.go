@@ -65,13 +65,6 @@ func requireReceived(t *testing.T, rig *flowtest.Rig, port string, contents ...s
 	return files
 }
 
-func values(files []flowtest.File, attribute string) (values []string) {
-	for _, each := range files {
-		values = append(values, each.Attributes[attribute])
-	}
-	return values
-}
-
 // awaitQuiet waits until no processor has been triggered for a moment.
 func awaitQuiet(rig *flowtest.Rig) {
 	last := int64(-1)

@@ -60,8 +60,8 @@ func TestSplitJSON(t *testing.T) {
 		requireReceived(t, rig, "failure", `{"items": [1, 2], `, `{"items": {}}`, "{}")
 		pieces := requireReceived(t, rig, "split", `{"z":1,"a":"x"}`, "text", "null")
 		originals := requireReceived(t, rig, "original", order, `{"items": []}`)
-		assert.Equal(t, []string{"0", "1", "2"}, values(pieces, "fragment.index"))
-		assert.Equal(t, []string{"3", "0"}, values(originals, "fragment.count"))
+		assert.Equal(t, []string{"0", "1", "2"}, flowtest.Values(pieces, "fragment.index"))
+		assert.Equal(t, []string{"3", "0"}, flowtest.Values(originals, "fragment.count"))
 		assert.NotContains(t, originals[0].Attributes, "segment.original.filename")
 		assert.Len(t, originals[0].Attributes["fragment.identifier"], 36)
 		assert.Subset(t, pieces[2].Attributes, map[string]string{

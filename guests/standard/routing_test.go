@@ -17,8 +17,8 @@ func TestRouteOnAttribute(t *testing.T) {
 	input := letters("r rr bb b")
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		run(rig, step("RouteOnAttribute", conditions, "big", "red", "unmatched"), input...)
-		require.Equal(t, []string{"big", "big"}, values(requireReceived(t, rig, "big", "rr", "bb"), "RouteOnAttribute.Route"))
-		require.Equal(t, []string{"red", "red"}, values(requireReceived(t, rig, "red", "r", "rr"), "RouteOnAttribute.Route"))
+		require.Equal(t, []string{"big", "big"}, flowtest.Values(requireReceived(t, rig, "big", "rr", "bb"), "RouteOnAttribute.Route"))
+		require.Equal(t, []string{"red", "red"}, flowtest.Values(requireReceived(t, rig, "red", "r", "rr"), "RouteOnAttribute.Route"))
 		requireReceived(t, rig, "unmatched", "b")
 		awaitQuiet(rig)
 

@@ -31,6 +31,14 @@ func Contents(files []File) []string {
 	return contents
 }
 
+// Values lists one attribute of each file.
+func Values(files []File, attribute string) (values []string) {
+	for _, file := range files {
+		values = append(values, file.Attributes[attribute])
+	}
+	return values
+}
+
 // Send queues a FlowFile at an input port, and returns once it is durable.
 func (r *Rig) Send(port, content string, keysAndValues ...string) {
 	r.t.Helper()

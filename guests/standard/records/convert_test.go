@@ -17,7 +17,7 @@ func TestConvertKeepsEveryValue(t *testing.T) {
 			`{"id":1,"name":"北京"}`,
 			`{"qty":1,"zip":"00501"}`+"\n"+`{"qty":null,"zip":"10001"}`,
 			`{"z":9007199254740993,"a":12345678901234567890.123456789}`)
-		assert.Equal(t, []string{"1", "2", "1"}, values(files, "record.count"))
+		assert.Equal(t, []string{"1", "2", "1"}, flowtest.Values(files, "record.count"))
 		assert.Equal(t, "application/json", files[0].Attributes["mime.type"])
 	})
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/weirflow/weir/runtime/flowtest"
 )
 
 func TestSplitGivesEachPieceItsHeaderAndPlace(t *testing.T) {
@@ -15,8 +17,8 @@ func TestSplitGivesEachPieceItsHeaderAndPlace(t *testing.T) {
 	rig.Send("in", "a\n1\n2\n3\n4\n5", "size", "2", "filename", "five.csv")
 	pieces := receive(t, rig, "splits", "a\n1\n2", "a\n3\n4", "a\n5")
 	whole := receive(t, rig, "original", "a\n1\n2\n3\n4\n5")[0]
-	assert.Equal(t, []string{"0", "1", "2"}, values(pieces, "fragment.index"))
-	assert.Equal(t, []string{"2", "2", "1"}, values(pieces, "record.count"))
+	assert.Equal(t, []string{"0", "1", "2"}, flowtest.Values(pieces, "fragment.index"))
+	assert.Equal(t, []string{"2", "2", "1"}, flowtest.Values(pieces, "record.count"))
 	assert.Subset(t, pieces[2].Attributes, map[string]string{
 		"fragment.count": "3", "fragment.identifier": whole.Attributes["fragment.identifier"], "segment.original.filename": "five.csv", "mime.type": "text/csv",
 	})
@@ -42,9 +44,9 @@ func TestPartition(t *testing.T) {
 	}
 	rig.Send("in", strings.Join(lines, "\n"), "city", "stale")
 	parts := receive(t, rig, "success", lines[0]+"\n"+lines[3], lines[1], lines[2], lines[4])
-	assert.Equal(t, []string{"北京", "", "北京", ""}, values(parts, "city"))
-	assert.Equal(t, []string{"1", "1", "1", ""}, values(parts, "kind"))
-	assert.Equal(t, []string{"0", "1", "2", "3"}, values(parts, "fragment.index"))
+	assert.Equal(t, []string{"北京", "", "北京", ""}, flowtest.Values(parts, "city"))
+	assert.Equal(t, []string{"1", "1", "1", ""}, flowtest.Values(parts, "kind"))
+	assert.Equal(t, []string{"0", "1", "2", "3"}, flowtest.Values(parts, "fragment.index"))
 	assert.Subset(t, parts[0].Attributes, map[string]string{"fragment.count": "4", "record.count": "2"})
 	rig.Receive("original", 1)
 }

@@ -72,13 +72,6 @@ func receive(t *testing.T, rig *flowtest.Rig, port string, contents ...string) [
 	return files
 }
 
-func values(files []flowtest.File, attribute string) (values []string) {
-	for _, file := range files {
-		values = append(values, file.Attributes[attribute])
-	}
-	return values
-}
-
 // numbered gives a line for each number from first, of a format with one %d.
 func numbered(format string, first, count int) string {
 	lines := make([]string, count)

@@ -45,7 +45,7 @@ func TestDefragment(t *testing.T) {
 	send("bad", "1", "\n{oops")
 	receive(t, rig, "merged", "a,b\n1,\n2,3")
 	failed := receive(t, rig, "failure", `{"a":1}`, "\n{oops")
-	assert.Equal(t, []string{"", "2"}, values(failed, "record.error.line"))
+	assert.Equal(t, []string{"", "2"}, flowtest.Values(failed, "record.error.line"))
 	assert.Contains(t, failed[0].Attributes["record.error.message"], failed[1].Attributes["uuid"])
 }
 

@@ -48,13 +48,6 @@ func expect(t *testing.T, rig *flowtest.Rig, port string, contents ...string) []
 	return files
 }
 
-func values(files []flowtest.File, attribute string) (values []string) {
-	for _, file := range files {
-		values = append(values, file.Attributes[attribute])
-	}
-	return values
-}
-
 func TestWrongSettingsAreNamed(t *testing.T) {
 	replace := func(properties string) string { return step("ReplaceText", properties, "success", "failure") }
 	extract := func(properties string) string { return step("ExtractText", properties, "matched", "unmatched") }

@@ -13,9 +13,9 @@ import (
 func TestRouteOnContent(t *testing.T) {
 	rig := flowtest.New(t)
 	run(rig, step("RouteOnContent", `a: 'a.*', b: '.*b', odd: '${odd}'`, "a", "b", "odd", "unmatched"), "\ufeffab", "bac", `a.\E$1\"`)
-	assert.Equal(t, []string{"a", "a"}, values(expect(t, rig, "a", "\ufeffab", `a.\E$1\"`), "RouteOnContent.Route"))
-	assert.Equal(t, []string{"b"}, values(expect(t, rig, "b", "\ufeffab"), "RouteOnContent.Route"))
-	assert.Equal(t, []string{"unmatched"}, values(expect(t, rig, "unmatched", "bac"), "RouteOnContent.Route"))
+	assert.Equal(t, []string{"a", "a"}, flowtest.Values(expect(t, rig, "a", "\ufeffab", `a.\E$1\"`), "RouteOnContent.Route"))
+	assert.Equal(t, []string{"b"}, flowtest.Values(expect(t, rig, "b", "\ufeffab"), "RouteOnContent.Route"))
+	assert.Equal(t, []string{"unmatched"}, flowtest.Values(expect(t, rig, "unmatched", "bac"), "RouteOnContent.Route"))
 	expect(t, rig, "odd", `a.\E$1\"`)
 
 	run(rig, step("RouteOnContent", "Match Requirement: content must contain match, Content Buffer Size: 3 B, a: a", "a", "unmatched"), "bac", "bbba", "")
@@ -41,7 +41,7 @@ func TestRouteTextConditions(t *testing.T) {
 	} {
 		run(rig, step("RouteText", "Matching Strategy: "+c.properties, "matched", "unmatched", "original"), content)
 		for port, want := range map[string]string{"matched": c.matched, "unmatched": c.unmatched, "original": content} {
-			assert.Equal(t, []string{port}, values(expect(t, rig, port, want), "RouteText.Route"))
+			assert.Equal(t, []string{port}, flowtest.Values(expect(t, rig, port, want), "RouteText.Route"))
 		}
 	}
 }
@@ -51,7 +51,7 @@ func TestRouteTextGroupsAndCopies(t *testing.T) {
 	flow := step("RouteText", `Matching Strategy: Contains, Grouping Regular Expression: '(.),(.).*', a: a, b: b`, "a", "b", "-unmatched", "-original")
 	run(rig, flow, "1,2 a\n3,4 ab\nc\n1,2 aa\na\n")
 	files := expect(t, rig, "a", "1,2 a\n1,2 aa\n", "3,4 ab\n", "a\n")
-	assert.Equal(t, []string{"1, 2", "3, 4", ""}, values(files, "RouteText.Group"))
+	assert.Equal(t, []string{"1, 2", "3, 4", ""}, flowtest.Values(files, "RouteText.Group"))
 	assert.Equal(t, "Ann", expect(t, rig, "b", "3,4 ab\n")[0].Attributes["who"])
 
 	run(rig, step("RouteText", "Matching Strategy: Equals, Character Set: UTF-16, a: ä", "a", "-unmatched", "-original"), "\xff\xfe\xe4\x00\n\x00b\x00\n\x00\xe4\x00")
