@@ -20,7 +20,7 @@ func newRunCommand() *cobra.Command {
 		Short: "Run one flow file in the foreground",
 		Long: `Run one flow file in the foreground, durably: the next run goes on where this one ends.
 
-A module is a .wasm file or a folder of Go source, relative to the flow file.
+A module is a .wasm file or a source folder, relative to the flow file.
 Every other path is relative to the working directory.`,
 		Example: "  weir run flow.yaml --param out=/srv/out\n  echo hello | weir run flow.yaml --until-idle --send in=- --receive out",
 		Args:    arguments(1, 1),
