@@ -36,7 +36,7 @@ func rolesFor(method, path string) []string {
 	matches := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(path) }
 	reads := method == "GET" || method == "HEAD"
 	switch {
-	case matches(`^/(healthz|readyz)$|openapi`), path == loginPath && method != "DELETE":
+	case matches(`^/(healthz|readyz|assets/.*|)$|openapi`), path == loginPath && method != "DELETE":
 		return nil
 	case matches(`^/api/v1/(whoami|components)$`):
 		return []string{"viewer", "sender", "receiver", "data", "editor", "admin"}
@@ -263,7 +263,7 @@ func TestOpenAPIAndTheManualDescribeEveryRoute(t *testing.T) {
 
 	ids := map[string]bool{"": true}
 	eachRoute(r, func(method, path string) {
-		if method == "HEAD" {
+		if method == "HEAD" || path == "/" || strings.HasPrefix(path, "/assets/") {
 			return
 		}
 		id := description.Paths[path][strings.ToLower(method)].OperationID

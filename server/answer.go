@@ -119,6 +119,8 @@ type stream struct {
 	abandoned func()
 	// takesMemory makes it keep the request's turn.
 	takesMemory bool
+	// unbuffered sends each write at once.
+	unbuffered bool
 
 	turn     turn
 	pass     pass
@@ -150,7 +152,11 @@ func (*stream) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 
 func (s *stream) WriteTo(w io.Writer) (int64, error) {
 	client := &countingWriter{Writer: w, pass: s.pass}
-	err := s.produceTo(bufio.NewWriterSize(client, answerPiece))
+	size := answerPiece
+	if s.unbuffered {
+		size = 1 // a write that is larger than the buffer passes it
+	}
+	err := s.produceTo(bufio.NewWriterSize(client, size))
 	if err != nil && !client.failed {
 		s.logger.Error("An answer broke off", "error", err)
 	}

@@ -18,7 +18,7 @@ type trail struct {
 
 // isAudited holds for every change unless its route says otherwise.
 func (route *route) isAudited() bool {
-	return route.exports || route.method != http.MethodGet && !route.movesData && !route.permission.open
+	return route.exports || route.method != http.MethodGet && !route.movesData && !route.changesNothing && !route.permission.open
 }
 
 // admitChange lets a token be revoked even if it has used up its role's changes.

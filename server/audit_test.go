@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ func TestEveryRouteThatChangesAnythingIsAudited(t *testing.T) {
 	eachRoute(r, func(method, path string) {
 		before := len(r.audit("/api/v1", "max=1000"))
 		r.do(method, fill(path, "default", "x"), nil)
-		changes := method != "GET" && method != "HEAD" && !strings.Contains(path, "/ports/") && rolesFor(method, path) != nil
+		changes := method != "GET" && method != "HEAD" && !regexp.MustCompile(`/ports/|/draft/|/translations$`).MatchString(path) && rolesFor(method, path) != nil
 		assert.Equal(t, changes || strings.HasSuffix(path, "/export"), len(r.audit("/api/v1", "max=1000")) > before, "%s %s", method, path)
 	})
 }

@@ -30,11 +30,16 @@ func putFlow(r *request) error {
 			}
 		}
 		info, created, err := r.tenant.PutFlow(r.context(), r.param("flow"), source, change)
-		if err == nil && !change.DryRun {
-			r.tagRevision(info.Revision)
-		}
-		return r.stored(info, created && !change.DryRun, err)
+		return r.saved(info, created, change, err)
 	})
+}
+
+// saved answers with the outcome of a change to a flow.
+func (r *request) saved(info workspace.FlowInfo, created bool, change workspace.Edit, err error) error {
+	if err == nil && !change.DryRun {
+		r.tagRevision(info.Revision)
+	}
+	return r.stored(info, created && !change.DryRun, err)
 }
 
 func rollBack(r *request) error {
@@ -50,10 +55,7 @@ func rollBack(r *request) error {
 		return err
 	}
 	info, err := r.tenant.RollBack(r.context(), r.param("flow"), number, change)
-	if err == nil && !change.DryRun {
-		r.tagRevision(info.Revision)
-	}
-	return r.result(info, err)
+	return r.saved(info, false, change, err)
 }
 
 func deleteFlow(r *request) error {
@@ -118,7 +120,7 @@ func (r *request) tagRevision(revision int) {
 
 // edit reads the query and the preconditions of a change to a flow.
 func (r *request) edit() (workspace.Edit, error) {
-	change := workspace.Edit{Force: r.flag(force), DryRun: r.flag(dryRun), Author: r.token.Label()}
+	change := workspace.Edit{Force: r.flag(force), DryRun: r.flag(dryRun), AllowInvalid: r.flag(allowInvalid), Author: r.token.Label()}
 	var err error
 	if change.Expect.Absent, err = r.onlyCreates(); err != nil {
 		return change, err

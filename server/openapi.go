@@ -1,25 +1,23 @@
 package server
 
 import (
-	"maps"
 	"net/http"
 	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/weirflow/weir/runtime/flow/outline"
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
 type object = map[string]any
 
-func describeAPI(r *request) error {
-	return r.result(openAPI(r.server.routes, r.server.options.Version), nil)
-}
+func describeAPI(r *request) error { return r.result(OpenAPI(r.server.options.Version), nil) }
 
-// openAPI describes the routes in OpenAPI 3.1.
-func openAPI(routes []route, version string) object {
-	named, paths := schemas{}, map[string]object{}
+// OpenAPI describes the routes in OpenAPI 3.1.
+func OpenAPI(version string) map[string]any {
+	routes, named, paths := routes(), schemas{}, map[string]object{}
 	for i := range routes {
 		route := &routes[i]
 		if paths[route.path] == nil {
@@ -137,26 +135,38 @@ func (named schemas) of(t reflect.Type) object {
 }
 
 func (named schemas) reference(t reflect.Type) object {
-	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
-	if t == reflect.TypeFor[problem]() {
-		name = "ProblemDetails" // Problem is a flow's
-	}
+	name := schemaName(t)
 	if named[name] == nil {
-		named[name] = object{"type": "object"} // first, in case it refers to itself
-		named[name]["properties"] = named.properties(t)
+		schema := object{"type": "object"}
+		named[name] = schema // first, in case it refers to itself
+		properties, required := object{}, []string{}
+		named.addFields(t, properties, &required)
+		schema["properties"], schema["required"] = properties, required
 	}
 	return object{"$ref": "#/components/schemas/" + name}
 }
 
-func (named schemas) properties(t reflect.Type) object {
-	properties := object{}
+// schemaName tells apart the types of different packages that have one name.
+func schemaName(t reflect.Type) string {
+	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+	switch {
+	case t == reflect.TypeFor[problem]():
+		return "ProblemDetails"
+	case t.PkgPath() == reflect.TypeFor[outline.Group]().PkgPath():
+		return "Draft" + name
+	}
+	return name
+}
+
+func (named schemas) addFields(t reflect.Type, properties object, required *[]string) {
 	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case field.Anonymous:
-			maps.Copy(properties, named.properties(field.Type))
+		switch name, options, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case field.Anonymous && name == "":
+			named.addFields(field.Type, properties, required)
 		case name != "" && name != "-":
-			properties[name] = named.of(field.Type)
+			if properties[name] = named.of(field.Type); !strings.Contains(options, "omit") {
+				*required = append(*required, name)
+			}
 		}
 	}
-	return properties
 }

@@ -46,6 +46,8 @@ type route struct {
 	// movesData keeps a request out of the audit log, since provenance has it,
 	// and exports puts one in although it changes nothing.
 	movesData, exports bool
+	// changesNothing marks a question that is a POST only for its body.
+	changesNothing bool
 	// urgent may pass the tenant's used-up quotas on requests.
 	urgent bool
 }
@@ -56,16 +58,17 @@ type bodies map[string]any
 func asJSON(value any) bodies { return bodies{jsonType: value} }
 
 var (
-	force     = &parameter{name: "force", kind: kindFlag, description: "Go ahead even if that drops data or stops a component."}
-	dryRun    = &parameter{name: "dryRun", kind: kindFlag, description: "Check everything and change nothing."}
-	target    = &parameter{name: "target", kind: kindText, description: "The id, path or name of a group or a node. The default is the whole flow."}
-	diffFrom  = &parameter{name: "from", kind: kindCount, least: 1, most: math.MaxInt32, description: "The default is the revision before `to`."}
-	diffTo    = &parameter{name: "to", kind: kindCount, least: 1, most: math.MaxInt32, description: "The default is the current revision."}
-	pageAfter = &parameter{name: "after", kind: kindText, description: "The `next` of the previous page."}
-	pageMax   = &parameter{name: "max", kind: kindCount, fallback: 100, least: 1, most: 1000, description: "The most FlowFiles to list."}
-	eventsMax = &parameter{name: "max", kind: kindCount, fallback: 1000, least: 1, most: 10_000, description: "The most events to list."}
-	leaseMax  = &parameter{name: "max", kind: kindCount, fallback: 100, least: 1, most: 100_000, description: "The most FlowFiles to take."}
-	leaseWait = &parameter{name: "wait", kind: kindDuration, most: int64(5 * time.Minute), description: "How long to wait while the port is empty."}
+	force        = &parameter{name: "force", kind: kindFlag, description: "Go ahead even if that drops data or stops a component."}
+	dryRun       = &parameter{name: "dryRun", kind: kindFlag, description: "Check everything and change nothing."}
+	allowInvalid = &parameter{name: "allowInvalid", kind: kindFlag, description: "Save the flow even if some components are invalid. Those do not run."}
+	target       = &parameter{name: "target", kind: kindText, description: "The id, path or name of a group or a node. The default is the whole flow."}
+	diffFrom     = &parameter{name: "from", kind: kindCount, least: 1, most: math.MaxInt32, description: "The default is the revision before `to`."}
+	diffTo       = &parameter{name: "to", kind: kindCount, least: 1, most: math.MaxInt32, description: "The default is the current revision."}
+	pageAfter    = &parameter{name: "after", kind: kindText, description: "The `next` of the previous page."}
+	pageMax      = &parameter{name: "max", kind: kindCount, fallback: 100, least: 1, most: 1000, description: "The most FlowFiles to list."}
+	eventsMax    = &parameter{name: "max", kind: kindCount, fallback: 1000, least: 1, most: 10_000, description: "The most events to list."}
+	leaseMax     = &parameter{name: "max", kind: kindCount, fallback: 100, least: 1, most: 100_000, description: "The most FlowFiles to take."}
+	leaseWait    = &parameter{name: "wait", kind: kindDuration, most: int64(5 * time.Minute), description: "How long to wait while the port is empty."}
 
 	leaseDuration = &parameter{
 		name: "duration", kind: kindDuration, fallback: int64(time.Minute), least: int64(time.Millisecond), most: int64(12 * time.Hour),
@@ -90,7 +93,7 @@ func routes() []route {
 	for i := range inEngine {
 		inEngine[i].inEngine = true
 	}
-	return slices.Concat(inEngine, flowRoutes(), moduleRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
+	return slices.Concat(inEngine, flowRoutes(), draftRoutes(), moduleRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
 }
 
 func portRoutes() []route {
@@ -122,6 +125,9 @@ func controlRoutes() []route {
 	return []route{{
 		method: http.MethodGet, path: flowPath + "/status", id: "getStatus", permission: view, handle: readStatus,
 		summary: "Read the state of each node, connection and service", gives: status,
+	}, {
+		method: http.MethodGet, path: flowPath + "/events", id: "watchStatus", permission: view, handle: watchStatus,
+		summary: "Follow the status as server-sent events", gives: bodies{eventStreamType: statusEvent{}},
 	}, {
 		method: http.MethodPost, path: flowPath + "/start", id: "start", permission: edit, handle: start,
 		summary: "Start a flow, a group or a node", query: targeted, gives: status,
@@ -184,7 +190,7 @@ func flowRoutes() []route {
 		summary: "List flows", gives: asJSON([]workspace.FlowInfo{}),
 	}, {
 		method: http.MethodPut, path: flowPath, id: "putFlow", permission: edit, handle: putFlow,
-		summary: "Create a flow or edit it live", query: []*parameter{force, dryRun}, headers: []*parameter{ifMatch, ifNoneMatch},
+		summary: "Create a flow or edit it live", query: []*parameter{force, dryRun, allowInvalid}, headers: []*parameter{ifMatch, ifNoneMatch},
 		takes: bodies{yamlType: nil, jsonType: map[string]any{}, "application/xml": nil, "application/gzip": nil}, gives: info, statuses: createdOrReplaced,
 	}, {
 		method: http.MethodGet, path: flowPath, id: "getFlow", permission: view, handle: readFlow,
@@ -200,7 +206,7 @@ func flowRoutes() []route {
 		summary: "Read a revision", gives: source,
 	}, {
 		method: http.MethodPost, path: revisionPath + "/rollback", id: "rollBack", permission: edit, handle: rollBack,
-		summary: "Save an earlier revision as the newest", query: []*parameter{force, dryRun}, headers: []*parameter{ifMatch}, gives: info,
+		summary: "Save an earlier revision as the newest", query: []*parameter{force, dryRun, allowInvalid}, headers: []*parameter{ifMatch}, gives: info,
 	}, {
 		method: http.MethodGet, path: flowPath + "/diff", id: "diffRevisions", permission: view, handle: diffRevisions,
 		summary: "Compare two revisions", query: []*parameter{diffFrom, diffTo}, gives: bodies{textType: nil},

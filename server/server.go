@@ -94,6 +94,9 @@ func New(space *workspace.Workspace, options Options) *Server {
 	for i := range s.routes {
 		s.register(&s.routes[i])
 	}
+	for _, page := range canvasRoutes() {
+		s.register(&page)
+	}
 	return s
 }
 

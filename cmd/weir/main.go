@@ -50,7 +50,7 @@ func newRootCommand() *cobra.Command {
 	addGroup("local", "On this machine:", newRunCommand(), newServeCommand(), newValidateCommand(), newImportCommand(), newExportCommand(), newComponentsCommand(), newExprCommand(), newKeyCommand())
 	addGroup("remote", "Against a server:", newFlowCommand(), newServiceCommand(), newQueueCommand(), newModuleCommand())
 	addGroup("access", "Tenants and access:", newTenantCommand(), newTokenCommand(), newMemberCommand(), newCredentialCommand(), newLoginCommand(), newLogoutCommand())
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newOpenAPICommand(), newVersionCommand())
 	return root
 }
 

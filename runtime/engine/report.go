@@ -132,12 +132,16 @@ func (r readiness) explain() string {
 
 func connectionStatus(c *connection, link *link) ConnectionStatus {
 	stats, held := c.queue.Stats(), c.held.load()
-	return ConnectionStatus{
+	status := ConnectionStatus{
 		ID: link.ID, Name: link.Name, From: link.From.Path, To: link.To.Path,
 		Queued:    Traffic{stats.Ready.Count + stats.Penalized.Count, stats.Ready.Bytes + stats.Penalized.Bytes},
 		Penalized: stats.Penalized.Count, InFlight: max(stats.Claimed-held.Count, 0), Held: held.Count,
-		Quarantined: Traffic(stats.Quarantined), Full: c.full(),
+		Quarantined: Traffic(stats.Quarantined), Full: c.full(), Limit: Traffic{link.MaxCount, link.MaxBytes},
 	}
+	if due := c.queue.NextDue(); due != 0 && status.Penalized > 0 {
+		status.PenaltyEnds = time.Unix(0, due)
+	}
+	return status
 }
 
 func (f *Flow) serviceStatus(s *service) ServiceStatus {

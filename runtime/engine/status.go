@@ -92,6 +92,10 @@ type ConnectionStatus struct {
 	Held        int64   `json:"held"`
 	Quarantined Traffic `json:"quarantined"`
 	Full        bool    `json:"full"`
+	// Limit has the thresholds of back pressure, of which 0 is off.
+	Limit Traffic `json:"limit"`
+	// PenaltyEnds is when the first of the penalized FlowFiles is due.
+	PenaltyEnds time.Time `json:"penaltyEnds,omitzero"`
 }
 
 // ServiceState is where a controller service is in its life.

@@ -13,6 +13,16 @@ import (
 // each invalid component carries its own problems. Those of a disabled
 // component stop nothing, so the returned list has them as warnings.
 func Compile(document *Document, options Options) (*Plan, Problems) {
+	c := compile(document, options)
+	if c.broken {
+		return nil, sorted(c.problems)
+	}
+	c.plan.Secrets = longestFirst(slices.Collect(maps.Keys(c.secrets)))
+	c.plan.ExpandedBytes = int64(c.spent)
+	return c.plan, sorted(c.problems)
+}
+
+func compile(document *Document, options Options) *compiler {
 	c := &compiler{
 		report: document.report, document: document, options: options,
 		plan:  &Plan{Name: document.Name},
@@ -42,12 +52,7 @@ func Compile(document *Document, options Options) (*Plan, Problems) {
 			c.plan.Nodes = append(c.plan.Nodes, p.node)
 		}
 	}
-	if c.broken {
-		return nil, sorted(c.problems)
-	}
-	c.plan.Secrets = longestFirst(slices.Collect(maps.Keys(c.secrets)))
-	c.plan.ExpandedBytes = int64(c.spent)
-	return c.plan, sorted(c.problems)
+	return c
 }
 
 // longestFirst orders secrets so that redacting one leaves no part of another.

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,12 @@ func ReadYAML(source []byte) (*yaml.Node, error) {
 
 // IsParameterName reports whether a parameter may have a name.
 func IsParameterName(name string) bool { return parameterName.MatchString(name) }
+
+// Unchecked is a catalog without the components' own checks.
+type Unchecked struct{ Catalog }
+
+// Check implements Catalog.
+func (Unchecked) Check(*Component) Problems { return nil }
 
 // Names finds types and properties under every name that a flow file may use.
 type Names struct{ types *typeIndex }
@@ -54,8 +61,10 @@ func (n Names) Property(c *outline.Component, name string) *hostabi.Property {
 // Outline gives the document as plain data, with the help of its plan. Every
 // part has its id, connections refer to ids, and what a group sets for its
 // members is written into them.
-func (d *Document) Outline(plan *Plan) *outline.Group {
-	o := &outliner{groups: plan.Groups, links: plan.Links, nodes: map[string]*Node{}, components: map[string]*Component{}}
+func (d *Document) Outline(plan *Plan) *outline.Group { return d.outline(plan, false) }
+
+func (d *Document) outline(plan *Plan, asWritten bool) *outline.Group {
+	o := &outliner{asWritten: asWritten, groups: plan.Groups, links: plan.Links, nodes: map[string]*Node{}, components: map[string]*Component{}}
 	for _, node := range plan.Nodes {
 		o.nodes[node.ID], o.components[node.ID] = node, &node.Component
 	}
@@ -74,6 +83,8 @@ func (d *Document) Outline(plan *Plan) *outline.Group {
 
 // outliner takes groups and links in the order in which Compile made them.
 type outliner struct {
+	// asWritten leaves defaults where the file has them.
+	asWritten  bool
 	groups     []*Group
 	links      []*Link
 	nodes      map[string]*Node
@@ -83,8 +94,13 @@ type outliner struct {
 func (o *outliner) group(spec *groupSpec, parent *outline.Group, queue queueSpec, period string) *outline.Group {
 	compiled := o.groups[0]
 	o.groups = o.groups[1:]
-	queue, period = spec.queue.over(queue), cmp.Or(spec.runSchedule.text, period)
 	g := &outline.Group{Identity: spec.outline(), Parent: parent, Context: spec.context.text, Parameters: outlineParameters(spec.parameters)}
+	if o.asWritten {
+		g.DefaultBackPressure, g.DefaultExpiration, g.RunSchedule = spec.queue.backPressure(), spec.queue.expiration.text, spec.runSchedule.text
+		g.MaxTasks, g.PenalizeNoCompletion = outline.Text(spec.maxTasks.text), outline.Text(spec.penalizeNoCompletion.text)
+	} else {
+		queue, period = spec.queue.over(queue), cmp.Or(spec.runSchedule.text, period)
+	}
 	g.Concurrency = map[Concurrency]string{SingleFlowFile: "singleFlowFile", SingleBatch: "singleBatch"}[compiled.Concurrency]
 	if compiled.BatchOutput {
 		g.OutboundPolicy = "batch"
@@ -111,7 +127,7 @@ func (o *outliner) group(spec *groupSpec, parent *outline.Group, queue queueSpec
 func (o *outliner) component(spec *componentSpec, period string) *outline.Component {
 	c := &outline.Component{
 		Identity: spec.outline(), Type: spec.typeName.text, Module: spec.module.text, Disabled: outline.Negated(o.components[spec.id].Disabled),
-		Penalty: spec.penalty.text, Yield: spec.yield.text, BulletinLevel: spec.bulletinLevel.text,
+		Penalty: spec.penalty.text, Yield: spec.yield.text, BulletinLevel: spec.bulletinLevel.text, Grants: spec.grants.byKind(),
 	}
 	for _, property := range spec.properties {
 		if !property.isSet() {
@@ -130,6 +146,9 @@ func (o *outliner) component(spec *componentSpec, period string) *outline.Compon
 	c.Retry = outline.Retry{
 		Relationships: spelled(spec.retry.relationships, node.Relationships), Count: outline.Text(strconv.Itoa(node.Retry.Count)),
 		MaxBackoff: spec.retry.maxBackoff.text,
+	}
+	if o.asWritten {
+		c.Retry.Count = outline.Text(spec.retry.count.text)
 	}
 	if node.Retry.YieldProcessor {
 		c.Retry.Backoff = "yield"
@@ -151,8 +170,10 @@ func (o *outliner) connection(spec *connectionSpec, queue queueSpec) *outline.Co
 	c := &outline.Connection{
 		Identity: outline.Identity{ID: link.ID, Name: link.Name, Comments: outline.Text(link.Notes.Comments), Line: spec.line},
 		From:     link.From.ID, To: link.To.ID, Relationships: spelled(spec.relationships, link.From.Relationships),
-		BackPressure: outline.BackPressure{Count: outline.Text(strconv.FormatInt(link.MaxCount, 10)), Size: queue.size.text},
-		Expiration:   queue.expiration.text,
+		BackPressure: queue.backPressure(), Expiration: queue.expiration.text,
+	}
+	if !o.asWritten {
+		c.BackPressure.Count = outline.Text(strconv.FormatInt(link.MaxCount, 10))
 	}
 	for _, prioritizer := range link.Prioritizers {
 		c.Prioritizers = append(c.Prioritizers, string(prioritizer))
@@ -173,6 +194,18 @@ func (q queueSpec) over(defaults queueSpec) queueSpec {
 		q.expiration = defaults.expiration
 	}
 	return q
+}
+
+func (q queueSpec) backPressure() outline.BackPressure {
+	return outline.BackPressure{Count: outline.Text(q.count.text), Size: q.size.text}
+}
+
+func (g grantsSpec) byKind() map[string][]string {
+	kinds := map[string][]string{"files": texts(g.files), "sockets": texts(g.sockets), "http": texts(g.http), "credentials": texts(g.credentials)}
+	if maps.DeleteFunc(kinds, func(_ string, granted []string) bool { return granted == nil }); len(kinds) == 0 {
+		return nil
+	}
+	return kinds
 }
 
 func outlineParameters(specs []*parameterSpec) (parameters outline.Parameters) {

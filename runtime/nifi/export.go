@@ -48,7 +48,7 @@ func Export(source []byte, catalog flow.Catalog) (definition []byte, warnings fl
 	document, problems := flow.Parse(source)
 	var plan *flow.Plan
 	if document != nil {
-		plan, problems = flow.Compile(document, flow.Options{Catalog: unchecked{catalog}})
+		plan, problems = flow.Compile(document, flow.Options{Catalog: flow.Unchecked{Catalog: catalog}})
 	}
 	if plan == nil {
 		return nil, nil, problems
@@ -71,11 +71,6 @@ func Export(source []byte, catalog flow.Catalog) (definition []byte, warnings fl
 	slices.SortStableFunc(x.warnings, func(a, b flow.Problem) int { return a.Line - b.Line })
 	return out.Bytes(), x.warnings, err
 }
-
-// unchecked spares components' own checks, which an export does not need.
-type unchecked struct{ flow.Catalog }
-
-func (unchecked) Check(*flow.Component) flow.Problems { return nil }
 
 func newExporter(root *outline.Group, plan *flow.Plan, catalog flow.Catalog) *exporter {
 	x := &exporter{

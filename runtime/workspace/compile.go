@@ -21,7 +21,8 @@ type compiler struct {
 	// used collects the module references that the sources make.
 	used map[string]bool
 	// shortcut says when not to run components' own checks.
-	shortcut func() (flow.Problems, bool)
+	shortcut     func() (flow.Problems, bool)
+	allowInvalid bool
 }
 
 // newCompiler must be closed. upload, if not nil, is one of the available
@@ -51,7 +52,11 @@ func (t *Tenant) newCompiler(ctx context.Context, flowName string, available mod
 func (c *compiler) close() { c.catalog.Close() }
 
 func (c *compiler) check(source []byte) (*flow.Plan, flow.Problems) {
-	return flow.Check(source, flow.Options{Catalog: shortcut{c.catalog, c.shortcut}, Resolve: c.resolve})
+	return flow.Check(source, c.options())
+}
+
+func (c *compiler) options() flow.Options {
+	return flow.Options{Catalog: shortcut{c.catalog, c.shortcut}, Resolve: c.resolve}
 }
 
 func (c *compiler) modules() []string { return slices.Sorted(maps.Keys(c.used)) }

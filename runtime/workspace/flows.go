@@ -33,8 +33,10 @@ type Edit struct {
 	Force bool
 	// DryRun checks everything and changes nothing.
 	DryRun bool
-	Author string
-	Expect Expectation
+	// AllowInvalid accepts a flow with invalid components, which then do not run.
+	AllowInvalid bool
+	Author       string
+	Expect       Expectation
 
 	abandon func() (flow.Problems, bool)
 }
@@ -118,12 +120,11 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	}
 	// A current revision that cannot be read has no secrets to keep, and must
 	// not stand in the way of its replacement.
-	previous, _ := t.read(revisionDocument(name, stored.current().Revision))
-	_, secrets, _ := mask(previous)
+	previous, secrets := t.currentSource(name)
 
 	compiler := t.newCompiler(ctx, name, t.modules, nil)
 	defer compiler.close()
-	compiler.shortcut = edit.abandon
+	compiler.shortcut, compiler.allowInvalid = edit.abandon, edit.AllowInvalid
 	source, plan, warnings, err := compiler.admitAnyFormat(submitted, secrets)
 	if err != nil {
 		return FlowInfo{}, err
@@ -174,6 +175,13 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	return t.describe(next), nil
 }
 
+// currentSource gives a flow's stored text and its sealed values, if they can be read.
+func (t *Tenant) currentSource(name string) (source []byte, sealed map[string]string) {
+	source, _ = t.read(revisionDocument(name, t.flows[name].current().Revision))
+	_, sealed, _ = mask(source)
+	return source, sealed
+}
+
 // foreseeLoss is for a dry run, which cannot try a deployment: the engine stops
 // the components that a change touches before it decides.
 func (t *Tenant) foreseeLoss(name string, plan *flow.Plan, force bool) error {
@@ -212,11 +220,21 @@ func (c *compiler) admit(submitted []byte, secrets map[string]string) (source []
 	case err != nil:
 		problems = flow.Problems{{Message: err.Error()}}
 	default:
-		if plan, problems = c.check(source); plan != nil && !problems.Invalid() {
+		if plan, problems = c.check(source); plan != nil && c.accepts(problems) {
 			return source, plan, problems, nil
 		}
 	}
-	return nil, nil, nil, &Error{kind: ErrUnacceptable, Problems: problems, Message: fmt.Sprintf("flow %q has problems, and nothing was changed", c.flow)}
+	return nil, nil, nil, unacceptable(c.flow, problems)
+}
+
+// accepts never takes a component for invalid only because its check was abandoned.
+func (c *compiler) accepts(problems flow.Problems) bool {
+	_, abandoned := c.shortcut()
+	return !problems.Invalid() || c.allowInvalid && !abandoned
+}
+
+func unacceptable(name string, problems flow.Problems) error {
+	return &Error{kind: ErrUnacceptable, Problems: problems, Message: fmt.Sprintf("flow %q has problems, and nothing was changed", name)}
 }
 
 // DeleteFlow removes a flow and its revisions. Without force, it refuses one

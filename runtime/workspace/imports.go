@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -9,6 +10,31 @@ import (
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/nifi"
 )
+
+// Translation is one of NiFi's files as a flow file, with what will not work in it.
+type Translation struct {
+	Source string      `json:"source"`
+	Report nifi.Report `json:"report"`
+}
+
+// Translate stores nothing. A flow file of Weir's own is only checked.
+func (t *Tenant) Translate(ctx context.Context, submitted []byte) (translation Translation, err error) {
+	err = t.examine(ctx, "", func(c *compiler) error {
+		if !nifi.Detect(submitted) {
+			_, problems := c.check(submitted)
+			translation = Translation{Source: string(submitted), Report: nifi.Report{Problems: problems}}
+			return nil
+		}
+		imported, err := nifi.Import(submitted, c.catalog)
+		if problems, unreadable := errors.AsType[flow.Problems](err); unreadable {
+			return &Error{kind: ErrUnacceptable, Problems: problems, Message: "the file cannot be imported"}
+		}
+		_, problems := c.check(imported.YAML)
+		translation = Translation{Source: string(imported.YAML), Report: imported.Report(problems)}
+		return nil
+	})
+	return translation, err
+}
 
 // admitAnyFormat is admit for NiFi's files too, of which the translation is stored.
 func (c *compiler) admitAnyFormat(submitted []byte, secrets map[string]string) ([]byte, *flow.Plan, flow.Problems, error) {
@@ -29,7 +55,7 @@ func (c *compiler) admitAnyFormat(submitted []byte, secrets map[string]string) (
 	} else if err != nil {
 		return nil, nil, nil, err
 	}
-	if refusal.Problems = imported.Report(problems).Problems; err != nil || refusal.Problems.Invalid() {
+	if refusal.Problems = imported.Report(problems).Problems; err != nil || !c.accepts(refusal.Problems) {
 		return nil, nil, nil, refusal
 	}
 	return source, plan, refusal.Problems, nil

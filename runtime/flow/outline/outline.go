@@ -1,5 +1,5 @@
 // Package outline holds a flow file as plain data, for programs that translate
-// flows. Values are as they were written, with no parameter filled in.
+// or edit flows. Values are as they were written, with no parameter filled in.
 package outline
 
 import (
@@ -18,36 +18,46 @@ import (
 
 // Identity is what every part of a flow has.
 type Identity struct {
-	ID       string    `yaml:"id,omitempty"`
-	Name     string    `yaml:"name,omitempty"`
-	Comments Text      `yaml:"comments,omitempty"`
-	Position *Position `yaml:"position,omitempty,flow"`
+	ID       string    `json:"id" yaml:"id,omitempty"`
+	Name     string    `json:"name,omitzero" yaml:"name,omitempty"`
+	Comments Text      `json:"comments,omitzero" yaml:"comments,omitempty"`
+	Position *Position `json:"position,omitzero" yaml:"position,omitempty,flow"`
 	// Line is where the part stands in the file that it was read from.
-	Line int `yaml:"-"`
+	Line int `json:"-" yaml:"-"`
 }
 
 // Position is a place on the canvas.
-type Position struct{ X, Y float64 }
+type Position struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
 
 // Group is a process group, or the flow itself.
 type Group struct {
 	Identity `yaml:",inline"`
 	// Contexts are declared by the flow itself.
-	Contexts       []*Context    `yaml:"parameterContexts,omitempty"`
-	Context        string        `yaml:"parameterContext,omitempty"`
-	Parameters     Parameters    `yaml:"parameters,omitempty"`
-	Concurrency    string        `yaml:"flowFileConcurrency,omitempty"`
-	OutboundPolicy string        `yaml:"outboundPolicy,omitempty"`
-	Services       []*Component  `yaml:"services,omitempty"`
-	InputPorts     []*Component  `yaml:"inputPorts,omitempty"`
-	OutputPorts    []*Component  `yaml:"outputPorts,omitempty"`
-	Funnels        []*Component  `yaml:"funnels,omitempty"`
-	Processors     []*Component  `yaml:"processors,omitempty"`
-	Connections    []*Connection `yaml:"connections,omitempty"`
-	Labels         []Label       `yaml:"labels,omitempty"`
-	Groups         []*Group      `yaml:"groups,omitempty"`
+	Contexts       []*Context `json:"parameterContexts,omitzero" yaml:"parameterContexts,omitempty"`
+	Context        string     `json:"parameterContext,omitzero" yaml:"parameterContext,omitempty"`
+	Parameters     Parameters `json:"parameters,omitzero" yaml:"parameters,omitempty"`
+	Concurrency    string     `json:"flowFileConcurrency,omitzero" yaml:"flowFileConcurrency,omitempty"`
+	OutboundPolicy string     `json:"outboundPolicy,omitzero" yaml:"outboundPolicy,omitempty"`
+	// The defaults and limits for its members are set only in a draft.
+	DefaultBackPressure  BackPressure `json:"defaultBackPressure,omitzero" yaml:"defaultBackPressure,omitempty,flow"`
+	DefaultExpiration    string       `json:"defaultExpiration,omitzero" yaml:"defaultExpiration,omitempty"`
+	RunSchedule          string       `json:"runSchedule,omitzero" yaml:"runSchedule,omitempty"`
+	MaxTasks             Text         `json:"maxTasks,omitzero" yaml:"maxTasks,omitempty"`
+	PenalizeNoCompletion Text         `json:"penalizeNoCompletion,omitzero" yaml:"penalizeNoCompletion,omitempty"`
 
-	Parent *Group `yaml:"-"`
+	Services    []*Component  `json:"services,omitzero" yaml:"services,omitempty"`
+	InputPorts  []*Component  `json:"inputPorts,omitzero" yaml:"inputPorts,omitempty"`
+	OutputPorts []*Component  `json:"outputPorts,omitzero" yaml:"outputPorts,omitempty"`
+	Funnels     []*Component  `json:"funnels,omitzero" yaml:"funnels,omitempty"`
+	Processors  []*Component  `json:"processors,omitzero" yaml:"processors,omitempty"`
+	Connections []*Connection `json:"connections,omitzero" yaml:"connections,omitempty"`
+	Labels      []Label       `json:"labels,omitzero" yaml:"labels,omitempty"`
+	Groups      []*Group      `json:"groups,omitzero" yaml:"groups,omitempty"`
+
+	Parent *Group `json:"-" yaml:"-"`
 }
 
 // All yields a group and then those below it.
@@ -70,77 +80,81 @@ func (g *Group) Typed() []*Component { return slices.Concat(g.Services, g.Proces
 // Component is a processor, a service, a port or a funnel.
 type Component struct {
 	Identity `yaml:",inline"`
-	Type     string `yaml:"type,omitempty"`
-	Module   string `yaml:"module,omitempty"`
+	Type     string `json:"type,omitzero" yaml:"type,omitempty"`
+	Module   string `json:"module,omitzero" yaml:"module,omitempty"`
+	// Declared is the name in the type's descriptor, if Type spells that differently.
+	Declared string `json:"declared,omitzero" yaml:"-"`
 	// Disabled is written as "enabled: false".
-	Disabled      Negated    `yaml:"enabled,omitempty"`
-	Schedule      Schedule   `yaml:"schedule,omitempty,flow"`
-	Tasks         Text       `yaml:"concurrentTasks,omitempty"`
-	Penalty       string     `yaml:"penaltyDuration,omitempty"`
-	Yield         string     `yaml:"yieldDuration,omitempty"`
-	BulletinLevel string     `yaml:"bulletinLevel,omitempty"`
-	Properties    Properties `yaml:"properties,omitempty"`
-	Sensitive     []string   `yaml:"sensitiveProperties,omitempty,flow"`
-	AutoTerminate []string   `yaml:"autoTerminate,omitempty,flow"`
-	Retry         Retry      `yaml:"retry,omitempty,flow"`
+	Disabled      Negated    `json:"disabled,omitzero" yaml:"enabled,omitempty"`
+	Schedule      Schedule   `json:"schedule,omitzero" yaml:"schedule,omitempty,flow"`
+	Tasks         Text       `json:"concurrentTasks,omitzero" yaml:"concurrentTasks,omitempty"`
+	Penalty       string     `json:"penaltyDuration,omitzero" yaml:"penaltyDuration,omitempty"`
+	Yield         string     `json:"yieldDuration,omitzero" yaml:"yieldDuration,omitempty"`
+	BulletinLevel string     `json:"bulletinLevel,omitzero" yaml:"bulletinLevel,omitempty"`
+	Properties    Properties `json:"properties,omitzero" yaml:"properties,omitempty"`
+	Sensitive     []string   `json:"sensitiveProperties,omitzero" yaml:"sensitiveProperties,omitempty,flow"`
+	// Grants has a list for each kind.
+	Grants        map[string][]string `json:"grants,omitzero" yaml:"grants,omitempty,flow"`
+	AutoTerminate []string            `json:"autoTerminate,omitzero" yaml:"autoTerminate,omitempty,flow"`
+	Retry         Retry               `json:"retry,omitzero" yaml:"retry,omitempty,flow"`
 }
 
 // Schedule has a period or a cron expression.
 type Schedule struct {
-	Period   string `yaml:"period,omitempty"`
-	Cron     string `yaml:"cron,omitempty"`
-	TimeZone string `yaml:"timeZone,omitempty"`
+	Period   string `json:"period,omitzero" yaml:"period,omitempty"`
+	Cron     string `json:"cron,omitzero" yaml:"cron,omitempty"`
+	TimeZone string `json:"timeZone,omitzero" yaml:"timeZone,omitempty"`
 }
 
 // Retry says which relationships are tried again.
 type Retry struct {
-	Relationships []string `yaml:"relationships,omitempty"`
-	Count         Text     `yaml:"count,omitempty"`
-	Backoff       string   `yaml:"backoff,omitempty"`
-	MaxBackoff    string   `yaml:"maxBackoff,omitempty"`
+	Relationships []string `json:"relationships,omitzero" yaml:"relationships,omitempty"`
+	Count         Text     `json:"count,omitzero" yaml:"count,omitempty"`
+	Backoff       string   `json:"backoff,omitzero" yaml:"backoff,omitempty"`
+	MaxBackoff    string   `json:"maxBackoff,omitzero" yaml:"maxBackoff,omitempty"`
 }
 
 // Connection joins two nodes.
 type Connection struct {
 	Identity      `yaml:",inline"`
-	From          string       `yaml:"from"`
-	Relationships []string     `yaml:"relationships,omitempty,flow"`
-	To            string       `yaml:"to"`
-	BackPressure  BackPressure `yaml:"backPressure,omitempty,flow"`
-	Expiration    string       `yaml:"expiration,omitempty"`
-	Prioritizers  []string     `yaml:"prioritizers,omitempty,flow"`
+	From          string       `json:"from" yaml:"from"`
+	Relationships []string     `json:"relationships,omitzero" yaml:"relationships,omitempty,flow"`
+	To            string       `json:"to" yaml:"to"`
+	BackPressure  BackPressure `json:"backPressure,omitzero" yaml:"backPressure,omitempty,flow"`
+	Expiration    string       `json:"expiration,omitzero" yaml:"expiration,omitempty"`
+	Prioritizers  []string     `json:"prioritizers,omitzero" yaml:"prioritizers,omitempty,flow"`
 }
 
 // BackPressure holds the thresholds of a connection.
 type BackPressure struct {
-	Count Text   `yaml:"count,omitempty"`
-	Size  string `yaml:"size,omitempty"`
+	Count Text   `json:"count,omitzero" yaml:"count,omitempty"`
+	Size  string `json:"size,omitzero" yaml:"size,omitempty"`
 }
 
 // Label is a note on the canvas.
 type Label struct {
-	Text     Text      `yaml:"text"`
-	Position *Position `yaml:"position,omitempty,flow"`
-	Width    float64   `yaml:"width,omitempty"`
-	Height   float64   `yaml:"height,omitempty"`
+	Text     Text      `json:"text" yaml:"text"`
+	Position *Position `json:"position,omitzero" yaml:"position,omitempty,flow"`
+	Width    float64   `json:"width,omitzero" yaml:"width,omitempty"`
+	Height   float64   `json:"height,omitzero" yaml:"height,omitempty"`
 }
 
 // Context is a parameter context.
 type Context struct {
-	Name       string     `yaml:"name"`
-	Comments   Text       `yaml:"comments,omitempty"`
-	Inherits   []string   `yaml:"inherits,omitempty,flow"`
-	Parameters Parameters `yaml:"parameters,omitempty"`
+	Name       string     `json:"name" yaml:"name"`
+	Comments   Text       `json:"comments,omitzero" yaml:"comments,omitempty"`
+	Inherits   []string   `json:"inherits,omitzero" yaml:"inherits,omitempty,flow"`
+	Parameters Parameters `json:"parameters,omitzero" yaml:"parameters,omitempty"`
 }
 
 // Parameter has at most one of Value, Env and File.
 type Parameter struct {
-	Name      string `yaml:"-"`
-	Value     *Text  `yaml:"value,omitempty"`
-	Env       string `yaml:"env,omitempty"`
-	File      string `yaml:"file,omitempty"`
-	Sensitive bool   `yaml:"sensitive,omitempty"`
-	Comments  Text   `yaml:"comments,omitempty"`
+	Name      string `json:"name" yaml:"-"`
+	Value     *Text  `json:"value,omitzero" yaml:"value,omitempty"`
+	Env       string `json:"env,omitzero" yaml:"env,omitempty"`
+	File      string `json:"file,omitzero" yaml:"file,omitempty"`
+	Sensitive bool   `json:"sensitive,omitzero" yaml:"sensitive,omitempty"`
+	Comments  Text   `json:"comments,omitzero" yaml:"comments,omitempty"`
 }
 
 // Parameters is written as a mapping, in order.
@@ -152,17 +166,22 @@ func (p Parameters) MarshalYAML() (any, error) {
 	for _, parameter := range p {
 		value := new(yaml.Node)
 		if parameter.Value != nil && !parameter.Sensitive && parameter.Comments == "" {
-			value = parameter.Value.node()
+			value = parameter.Value.Node()
 		} else if err := value.Encode(parameter); err != nil {
 			return nil, err
 		}
-		mapping.Content = append(mapping.Content, Text(parameter.Name).node(), value)
+		mapping.Content = append(mapping.Content, Text(parameter.Name).Node(), value)
 	}
 	return mapping, nil
 }
 
 // Property is one that is set.
-type Property struct{ Name, Value string }
+type Property struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	// Declared is the name in the type's descriptor, if Name spells that differently.
+	Declared string `json:"declared,omitzero"`
+}
 
 // Properties is written as a mapping, in order.
 type Properties []Property
@@ -179,7 +198,7 @@ func (p Properties) Get(name string) (string, bool) {
 func (p Properties) MarshalYAML() (any, error) {
 	mapping := &yaml.Node{Kind: yaml.MappingNode}
 	for _, property := range p {
-		mapping.Content = append(mapping.Content, Text(property.Name).node(), Text(property.Value).node())
+		mapping.Content = append(mapping.Content, Text(property.Name).Node(), Text(property.Value).Node())
 	}
 	return mapping, nil
 }
@@ -194,11 +213,12 @@ func (n Negated) MarshalYAML() (any, error) { return !bool(n), nil }
 type Text string
 
 // MarshalYAML implements yaml.Marshaler.
-func (t Text) MarshalYAML() (any, error) { return t.node(), nil }
+func (t Text) MarshalYAML() (any, error) { return t.Node(), nil }
 
 var needsNoQuotes = regexp.MustCompile(`^(true|false|0|[1-9]\d{0,8})$`)
 
-func (t Text) node() *yaml.Node {
+// Node gives the scalar that holds the text.
+func (t Text) Node() *yaml.Node {
 	text := string(t)
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	switch {
