@@ -33,8 +33,8 @@ var patternFlags = [...]struct{ property, letter, description string }{
 func extractText() sdk.Processor {
 	properties := []sdk.Property{
 		charsetProperty(),
-		{Name: bufferSize, Kind: hostabi.KindSize, Default: "1 MB", Description: "How much of the content is searched, from its start."},
-		{Name: groupLength, Kind: hostabi.KindPositive, Default: "1024", Description: "The most characters in an attribute. The rest is cut off."},
+		searchedProperty(bufferSize),
+		{Name: groupLength, Kind: hostabi.KindPositive, NiFiDefault: "1024", Description: "The most characters in an attribute; the rest is cut off. Unset, nothing is."},
 		{Name: "Enable Canonical Equivalence", Allowed: []string{"false"}, Default: "false", Description: "Characters are compared as they are stored."},
 	}
 	for _, flag := range patternFlags {
@@ -81,8 +81,11 @@ type extractor struct {
 
 func newExtractor(c sdk.Context) (*extractor, error) {
 	e := &extractor{
-		charset: c.Property(characterSet).Text, size: c.Property(bufferSize).Size(), length: c.Property(groupLength).Int(),
+		charset: c.Property(characterSet).Text, size: searchedSize(c, bufferSize), length: math.MaxInt64,
 		named: c.Property(namedGroups).Bool(), withWhole: c.Property(groupZero).Bool(), matches: 1,
+	}
+	if length := c.Property(groupLength); length.Text != "" {
+		e.length = length.Int()
 	}
 	if c.Property(repeating).Bool() {
 		e.matches = math.MaxInt64

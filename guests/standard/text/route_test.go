@@ -23,6 +23,17 @@ func TestRouteOnContent(t *testing.T) {
 	expect(t, rig, "unmatched", "bbba", "")
 }
 
+func TestLongContentIsSearchedToItsEnd(t *testing.T) {
+	rig := flowtest.New(t)
+	needle := strings.Repeat("n", 2000)
+	content := strings.Repeat("hay ", 1<<19) + needle
+	run(rig, step("RouteOnContent", "Match Requirement: content must contain match, found: nnn", "found", "-unmatched"), content)
+	assert.Len(t, rig.Receive("found", 1)[0].Content, len(content))
+
+	run(rig, step("ExtractText", "needle: (nn+)", "matched", "-unmatched"), content)
+	assert.Equal(t, needle, rig.Receive("matched", 1)[0].Attributes["needle"])
+}
+
 func TestRouteTextConditions(t *testing.T) {
 	rig := flowtest.New(t)
 	const (
