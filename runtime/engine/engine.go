@@ -32,6 +32,8 @@ type Config struct {
 	Clock  clockwork.Clock
 	Logger *slog.Logger
 	Limits Limits
+	// OnFailure, if set, is told of each trigger that fails, from its task.
+	OnFailure func(Failure)
 }
 
 // Limits bounds what flows may do. A zero field has its default.

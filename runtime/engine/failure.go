@@ -41,6 +41,9 @@ func (t *task) fail(err error) {
 	}
 
 	n.update(func(*timing) { n.totals.failures++ })
+	if report := s.config.OnFailure; report != nil {
+		report(n.journal.failure(t.plan.Path, err))
+	}
 	switch {
 	case errors.As(err, &damage):
 		t.setAside(err, func(input int) bool { return input == damage.input })

@@ -41,6 +41,7 @@ type Flow struct {
 
 	// untilIdle changes how sources are scheduled.
 	untilIdle atomic.Bool
+	simulated atomic.Bool
 	// activity counts triggers and other changes, and progress those that moved
 	// FlowFiles. Changed is signalled after each.
 	activity, progress atomic.Int64
@@ -59,7 +60,7 @@ func (t *Tenant) newFlow(name string) *Flow {
 
 func (f *Flow) noteActivity() {
 	f.activity.Add(1)
-	if f.untilIdle.Load() {
+	if f.untilIdle.Load() || f.simulated.Load() {
 		signal(f.changed)
 	}
 }

@@ -30,6 +30,8 @@ type question struct {
 	about *file
 	// consulted lists the attributes that they asked for, present or not.
 	consulted []string
+	// direct marks one from outside the flow, which has no session to ask it.
+	direct bool
 }
 
 func (q *question) attribute(name string) (string, bool) {
@@ -70,7 +72,7 @@ func (l *lookups) open(started *session) error {
 func (s *session) lookupKeys(in arguments, out answer) (answer, error) {
 	name := view(in.Bytes())
 	var keys []string
-	if enabled := s.services[name]; enabled != nil {
+	if enabled := s.services[name]; enabled != nil && enabled.native == nil {
 		keys = enabled.lookups.requiredKeys
 	} else if property := s.properties[name]; property != nil && property.Service != nil {
 		keys = property.Service.Type.Descriptor.RequiredKeys // the flow is being checked
@@ -103,6 +105,9 @@ func (s *session) ask(property string, about *file, in arguments, out answer) (a
 		return nil, err
 	}
 	if service == nil || service.component.guest == nil {
+		if table, stands := service.standIn(); stands {
+			return answerFrom(table, in, out)
+		}
 		return nil, errNoLookupService(property)
 	}
 	callee, _ := service.lookups.sessions.Get().(*session)
@@ -166,6 +171,10 @@ func (s *session) answerLookups(count int) (err error) {
 	if err != nil {
 		return err
 	}
+	return s.checkAnswers(count)
+}
+
+func (s *session) checkAnswers(count int) error {
 	results, known := hostabi.ReadFields(s.reply), true
 	for range count {
 		kind := hostabi.ValueKind(results.Int())

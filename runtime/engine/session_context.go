@@ -159,6 +159,8 @@ func (s *session) BeforeEffect() {
 	if asker := s.asked.by; asker != nil {
 		asker.BeforeEffect()
 		return
+	} else if s.asked.direct {
+		return
 	}
 	if s.task == nil {
 		panic(ruleError("only a trigger may change the outside world"))

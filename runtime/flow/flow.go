@@ -9,6 +9,8 @@ type Options struct {
 	// Resolve fetches a value that the file does not hold in the clear. It is
 	// asked only for values in use, and its errors are shown to users.
 	Resolve func(source ParameterSource) (string, error)
+	// OpenEnds lets processors lack connections, which the caller adds to the Plan.
+	OpenEnds bool
 }
 
 // ParameterSource says where a value is kept. It has one of Env, File and Sealed.

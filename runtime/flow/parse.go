@@ -51,6 +51,10 @@ func Parse(source []byte) (*Document, Problems) {
 	if problem != nil {
 		return nil, Problems{*problem}
 	}
+	return parseTree(text, tree)
+}
+
+func parseTree(text string, tree *yaml.Node) (*Document, Problems) {
 	document := &Document{text: text, tree: tree, places: map[*yaml.Node]place{}}
 	r := &reader{document: document, ids: map[string]*identity{}, lostValues: findLostValues(text)}
 	found, _ := r.fields(entry{key: "a flow", line: tree.Line, node: tree}, flowShape)
@@ -164,11 +168,16 @@ func (r *reader) markSensitive(c *componentSpec, marks []value) {
 	}
 }
 
+func (r *reader) refuseCommented(e entry) entry {
+	if e.commented {
+		return r.unreadable(e, "YAML reads a value that starts with # as a comment; put the value in quotes, or a space after the #")
+	}
+	return e
+}
+
 // placed reads the value of a property or a parameter.
 func (r *reader) placed(e entry, where place) value {
-	if e.commented {
-		e = r.unreadable(e, "YAML reads a value that starts with # as a comment; put the value in quotes, or a space after the #")
-	} else if e.spelledNull {
+	if e = r.refuseCommented(e); e.spelledNull {
 		r.add(Problem{Line: e.line, Warning: true, Message: where.kind + " " + quote(where.name) +
 			` is left unset by YAML's null; write "null" or "~" in quotes if you mean the text`})
 	}

@@ -72,8 +72,8 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 	source := sample(t)
 	edit := func(old, replacement string) string { return strings.Replace(source, old, replacement, 1) }
 	for _, c := range []struct{ source, want string }{
-		{"", "the flow file is empty"},
-		{"# only a comment\n", "the flow file is empty"},
+		{"", "the file is empty"},
+		{"# only a comment\n", "the file is empty"},
 		{"- a\n- b", "line 1: this is not a flow"},
 		{"\x00asm\x01", "line 1: this is not UTF-8 text"},
 		{edit("Größe", "Gr\xf6\xdfe"), "line 20: this is not UTF-8 text"},

@@ -17,7 +17,7 @@ import (
 // readTree turns a file into UTF-8 text and its syntax tree.
 func readTree(source []byte) (string, *yaml.Node, *Problem) {
 	if len(source) > MaxFileBytes {
-		return "", nil, problemAt(0, "the flow file is larger than the limit of %s", units.FormatSize(MaxFileBytes))
+		return "", nil, problemAt(0, "the file is larger than the limit of %s", units.FormatSize(MaxFileBytes))
 	}
 	text, err := decode(string(source))
 	if err != nil {
@@ -43,7 +43,7 @@ func problemAt(line int, format string, values ...any) *Problem {
 func parseText(text string) (*yaml.Node, *Problem) {
 	for offset, letter := range text {
 		if letter == 0 || letter == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError)) {
-			return nil, problemAt(newCursor(text).toOffset(offset).line, "this is not UTF-8 text; save the flow as UTF-8")
+			return nil, problemAt(newCursor(text).toOffset(offset).line, "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}
 	if problem := checkDensity(text); problem != nil {
@@ -62,9 +62,9 @@ func parseText(text string) (*yaml.Node, *Problem) {
 	case err != nil:
 		return nil, explainYAML(text, err)
 	case len(documents) == 0:
-		return nil, problemAt(0, "the flow file is empty")
+		return nil, problemAt(0, "the file is empty")
 	case len(documents) > 1:
-		return nil, problemAt(documents[1].Line, "a second YAML document starts here; a file holds one flow")
+		return nil, problemAt(documents[1].Line, "a second YAML document starts here; a file holds only one")
 	}
 	return documents[0].Content[0], nil
 }

@@ -83,6 +83,9 @@ func (p *part) reportUnknownRelationship(name value) *relationship {
 
 // checkWiring runs once all connections are made.
 func (p *part) checkWiring() {
+	if p.options.OpenEnds {
+		return
+	}
 	// A port is fed in one group and drained in another.
 	upstream, downstream := p.scope, p.scope
 	switch p.node.Kind {

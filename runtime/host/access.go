@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/weirflow/weir/hostabi"
@@ -25,6 +26,16 @@ type Policy struct {
 	// the store and the cache of compiled code. Home is exempt from one that
 	// contains it, so the directory of all tenants' homes can be listed.
 	Forbidden []string
+	// Simulation, if set, takes the place of the network.
+	Simulation Simulation
+}
+
+// Simulation is the network of a test.
+type Simulation interface {
+	// RoundTrip answers the HTTP requests that the grants allow.
+	RoundTrip(*http.Request) (*http.Response, error)
+	// Refuse gives the error for any other connection.
+	Refuse(endpoint string) error
 }
 
 // Access is what one component may reach: its grants, within its tenant's policy.

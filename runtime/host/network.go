@@ -31,15 +31,16 @@ type Network struct {
 	kind              string
 	component, tenant []string
 	operator          bool
+	simulation        Simulation
 }
 
 // HTTP is what the http grants reach.
 func (a *Access) HTTP() Network {
-	return Network{"http", a.Grants.HTTP, a.Policy.Grants.HTTP, a.Policy.Operator}
+	return Network{"http", a.Grants.HTTP, a.Policy.Grants.HTTP, a.Policy.Operator, a.Policy.Simulation}
 }
 
 func (a *Access) sockets() Network {
-	return Network{"sockets", a.Grants.Sockets, a.Policy.Grants.Sockets, a.Policy.Operator}
+	return Network{"sockets", a.Grants.Sockets, a.Policy.Grants.Sockets, a.Policy.Operator, a.Policy.Simulation}
 }
 
 // CheckSocket is [Network.Check] for the socket grants.
@@ -86,6 +87,9 @@ func (n Network) Check(host string, port int) error {
 func (n Network) Resolve(ctx context.Context, resolver Resolver, host string, port int) ([]netip.Addr, error) {
 	if err := n.Check(host, port); err != nil {
 		return nil, err
+	}
+	if n.simulation != nil {
+		return nil, n.simulation.Refuse(joinHostPort(host, port))
 	}
 	addresses, err := lookUp(ctx, resolver, host)
 	if err != nil {

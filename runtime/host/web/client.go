@@ -36,10 +36,28 @@ type clientKey struct {
 }
 
 type client struct {
-	transport *http.Transport
+	transport transport
 	// jar is nil unless cookies are kept.
 	jar *jar
 }
+
+type transport interface {
+	http.RoundTripper
+	CloseIdleConnections()
+}
+
+// simulated is the transport of a test.
+type simulated struct{ host.Simulation }
+
+func (s simulated) RoundTrip(request *http.Request) (*http.Response, error) {
+	reply, err := s.Simulation.RoundTrip(request)
+	if err != nil {
+		return nil, fail(causeConnect, "%s could not be reached: %v", endpointOf(request.URL), err)
+	}
+	return reply, nil
+}
+
+func (simulated) CloseIdleConnections() {}
 
 // clients is one component's connections. No other may use them, since its
 // grants were checked when each was dialled.
@@ -82,6 +100,9 @@ func clientFor(component host.Component, resolver host.Resolver, key clientKey) 
 		MaxResponseHeaderBytes: mostHeaderBytes,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second}, // or a dead connection is used for ever
 	}}
+	if simulation := component.Access().Policy.Simulation; simulation != nil {
+		made.transport = simulated{simulation}
+	}
 	if key.cookies {
 		made.jar = &jar{}
 		made.jar.empty()

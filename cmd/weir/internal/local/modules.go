@@ -23,7 +23,7 @@ func (f *File) modules(ctx context.Context, runtime *workspace.Runtime) engine.M
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(f.Path), ref)
 		}
-		wasm, err := readModule(ctx, path, runtime.Settings.SandboxLimits.ModuleBytes)
+		wasm, err := ReadModule(ctx, path, runtime.Settings.SandboxLimits.ModuleBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -31,7 +31,8 @@ func (f *File) modules(ctx context.Context, runtime *workspace.Runtime) engine.M
 	}
 }
 
-func readModule(ctx context.Context, path string, limit int64) ([]byte, error) {
+// ReadModule reads a .wasm file, or builds a source folder.
+func ReadModule(ctx context.Context, path string, limit int64) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		if path, err = project.Build(ctx, path); err != nil {
 			return nil, err
