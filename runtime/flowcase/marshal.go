@@ -3,6 +3,11 @@ package flowcase
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -12,32 +17,78 @@ func (s *Suite) Marshal() ([]byte, error) {
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(s), encoder.Close())
+	err := errors.Join(encoder.Encode(encode(reflect.ValueOf(s))), encoder.Close())
 	return text.Bytes(), err
 }
 
-// MarshalYAML implements [yaml.Marshaler].
-func (m Map[T]) MarshalYAML() (any, error) {
-	node := &yaml.Node{Kind: yaml.MappingNode}
-	for _, entry := range m {
-		value := new(yaml.Node)
-		if err := value.Encode(entry.Value); err != nil {
-			return nil, err
-		}
-		node.Content = append(node.Content, textNode(entry.Name, 0), value)
+// encode picks each text's style itself: the YAML library writes some, such as
+// one that starts with a tab, as blocks that it cannot read back.
+func encode(value reflect.Value) *yaml.Node {
+	if value.Kind() == reflect.Pointer && value.IsNil() {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
 	}
-	return node, nil
+	switch known := value.Interface().(type) {
+	case *yaml.Node:
+		return withoutAliases(known)
+	case interface{ encode() *yaml.Node }:
+		return known.encode()
+	case time.Time:
+		return textNode(known.Format(time.RFC3339Nano), 0)
+	case bool, int, time.Duration:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(known)}
+	case Value:
+		if known.Equals != nil && known.Matches == "" {
+			return textNode(*known.Equals, 0)
+		}
+	}
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	switch value.Kind() {
+	case reflect.Pointer:
+		return encode(value.Elem())
+	case reflect.String:
+		return textNode(value.String(), 0)
+	case reflect.Slice:
+		node.Kind = yaml.SequenceNode
+		for i := range value.Len() {
+			node.Content = append(node.Content, encode(value.Index(i)))
+		}
+	default:
+		keys, fields := keyedFields(value)
+		for i, field := range fields {
+			if !field.IsZero() {
+				node.Content = append(node.Content, textNode(keys[i], 0), encode(field))
+			}
+		}
+	}
+	return node
 }
 
-// MarshalYAML implements [yaml.Marshaler].
-func (v Value) MarshalYAML() (any, error) {
-	if v.Equals != nil && v.Matches == "" {
-		return *v.Equals, nil
+func (m Map[T]) encode() *yaml.Node {
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	for _, entry := range m {
+		node.Content = append(node.Content, textNode(entry.Name, 0), encode(reflect.ValueOf(entry.Value)))
 	}
-	type longForm Value
-	return longForm(v), nil
+	return node
+}
+
+// withoutAliases copies a node, whose anchors may lie outside it.
+func withoutAliases(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	plain := *node
+	plain.Anchor, plain.Content = "", nil
+	for _, child := range node.Content {
+		plain.Content = append(plain.Content, withoutAliases(child))
+	}
+	return &plain
 }
 
 func textNode(text string, line int) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Line: line}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Line: line}
+	isOdd := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+	if strings.ContainsFunc(text, isOdd) || text == "<<" || strings.TrimLeft(text, " \n") != text {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
 }

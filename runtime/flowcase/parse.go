@@ -77,7 +77,7 @@ func Parse(path string, source []byte) (*Suite, error) {
 	return suite, nil
 }
 
-// decoder fills the types of suite.go by their yaml tags. Unlike the YAML
+// decoder fills the types of suite.go by their key tags. Unlike the YAML
 // library's, it keeps values as typed and lines, and suggests misspelt keys.
 type decoder struct{ *flow.Reader }
 
@@ -154,17 +154,11 @@ func (d decoder) decodeStruct(e flow.Entry, into reflect.Value) {
 		short.setText(d.Text(e))
 		return
 	}
-	var keys []string
-	var places [][]int
-	for _, field := range reflect.VisibleFields(into.Type()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
-			keys, places = append(keys, key), append(places, field.Index)
-		}
-	}
+	keys, fields := keyedFields(into)
 	found := d.Fields(e, cmp.Or(nouns[into.Type()], e.Key()), keys)
 	for i, key := range keys {
 		member, given := found[key]
-		field := into.FieldByIndex(places[i])
+		field := fields[i]
 		if given && member.Node() == nil && (field.Kind() == reflect.Pointer || field.Kind() == reflect.String) {
 			// Taking it as left out would switch a check off unnoticed.
 			d.Reject(member.Line(), `%s has no value; write "" for empty text, or leave the key out`, key)
@@ -176,6 +170,16 @@ func (d decoder) decodeStruct(e flow.Entry, into reflect.Value) {
 			d.Reject(e.Line(), "%v", err)
 		}
 	}
+}
+
+// keyedFields lists a struct's fields that have a key, those of embedded structs included.
+func keyedFields(value reflect.Value) (keys []string, fields []reflect.Value) {
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		if key := field.Tag.Get("key"); key != "" {
+			keys, fields = append(keys, key), append(fields, value.FieldByIndex(field.Index))
+		}
+	}
+	return keys, fields
 }
 
 func (m *Map[T]) decode(d decoder, e flow.Entry) {

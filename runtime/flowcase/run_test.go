@@ -101,7 +101,7 @@ func TestEveryExpectationCanFail(t *testing.T) {
 		{pass + "properties: {Store State: perhaps}\n  expectInvalid: other", `refused, but not with "other"`},
 		{"type: UpdateAtribute\ncases: [{name: x, expectInvalid: type}]", `did you mean "UpdateAttribute"?`},
 		{"type: GetFile\nproperties: {Input Directory: .}\ncases: [{name: x, input: [a]}]", "GetFile takes no input"},
-		{"type: MergeContent\nproperties: {Minimum Number of Entries: 2}\ncases: [{name: x, input: [a], advance: 0 sec}]", "left in the queue (MergeContent is idle)"},
+		{"type: MergeContent\nproperties: {Minimum Number of Entries: 2}\ncases: [{name: x, input: [a], advance: 0 sec}]", "left in the queue (MergeContent is idle"},
 		{get, "no mock answers GET http://a.example/x; add one under http"},
 		{get + "http: [{method: POST}, {url: 'http://a.example/'}]", "no mock answers"},
 		{got + "expectRequests: []", "expected 0, got 1\n  GET http://a.example/x"},

@@ -21,79 +21,79 @@ import (
 // Suffix ends the name of every case file.
 const Suffix = ".test.yaml"
 
-// Suite is one case file. Its yaml tags, and those below it, define the format.
+// Suite is one case file. Its key tags, and those below it, define the format.
 type Suite struct {
 	// Path is where it was read from, and where relative paths start.
-	Path   string `yaml:"-"`
-	Line   int    `yaml:"-"`
-	Type   string `yaml:"type,omitempty"`
-	Module string `yaml:"module,omitempty"`
-	Flow   string `yaml:"flow,omitempty"`
-	Setup  `yaml:",inline"`
-	Cases  []Case `yaml:"cases"`
+	Path   string
+	Line   int
+	Type   string `key:"type"`
+	Module string `key:"module"`
+	Flow   string `key:"flow"`
+	Setup
+	Cases []Case `key:"cases"`
 }
 
 // Setup is the surroundings of a case.
 type Setup struct {
 	// Properties has nil for one that is unset.
-	Properties Map[*string]    `yaml:"properties,omitempty"`
-	Settings   Map[*yaml.Node] `yaml:"settings,omitempty"`
-	Services   []*yaml.Node    `yaml:"services,omitempty"`
-	Parameters Map[string]     `yaml:"parameters,omitempty"`
+	Properties Map[*string]    `key:"properties"`
+	Settings   Map[*yaml.Node] `key:"settings"`
+	Services   []*yaml.Node    `key:"services"`
+	Parameters Map[string]     `key:"parameters"`
 	// Stubs gives the relationship to which each of these processors passes its input.
-	Stubs   Map[string]   `yaml:"stubs,omitempty"`
-	Files   Map[*Fixture] `yaml:"files,omitempty"`
-	State   Map[string]   `yaml:"state,omitempty"`
-	HTTP    []Mock        `yaml:"http,omitempty"`
-	Lookups Map[[]Answer] `yaml:"lookups,omitempty"`
-	Clock   time.Time     `yaml:"clock,omitempty"`
+	Stubs   Map[string]   `key:"stubs"`
+	Files   Map[*Fixture] `key:"files"`
+	State   Map[string]   `key:"state"`
+	HTTP    []Mock        `key:"http"`
+	Lookups Map[[]Answer] `key:"lookups"`
+	Clock   time.Time     `key:"clock"`
 }
 
 // Case has either an Action of its own, or Steps.
 type Case struct {
-	Line          int    `yaml:"-"`
-	Name          string `yaml:"name"`
-	Setup         `yaml:",inline"`
-	Action        `yaml:",inline"`
-	ExpectInvalid Texts  `yaml:"expectInvalid,omitempty"`
-	Steps         []Step `yaml:"steps,omitempty"`
+	Line int
+	Name string `key:"name"`
+	Setup
+	Action
+	ExpectInvalid Texts  `key:"expectInvalid"`
+	Steps         []Step `key:"steps"`
 }
 
 // Step is one part of a longer case.
 type Step struct {
-	Line    int           `yaml:"-"`
-	Files   Map[*Fixture] `yaml:"files,omitempty"`
-	HTTP    []Mock        `yaml:"http,omitempty"`
-	Restart bool          `yaml:"restart,omitempty"`
-	Action  `yaml:",inline"`
+	Line    int
+	Files   Map[*Fixture] `key:"files"`
+	HTTP    []Mock        `key:"http"`
+	Restart bool          `key:"restart"`
+	Action
 }
 
 // Action is what is done, and what should come of it.
 type Action struct {
-	Input []Input  `yaml:"input,omitempty"`
-	Ask   []Answer `yaml:"ask,omitempty"`
+	Input []Input  `key:"input"`
+	Ask   []Answer `key:"ask"`
 	// Advance is nil to run until the flow is idle.
-	Advance        *time.Duration  `yaml:"advance,omitempty"`
-	AnyOrder       bool            `yaml:"anyOrder,omitempty"`
-	Expect         Map[[]Expected] `yaml:"expect,omitempty"`
-	ExpectQueued   Queued          `yaml:"expectQueued,omitempty"`
-	ExpectError    Texts           `yaml:"expectError,omitempty"`
-	ExpectCrash    Texts           `yaml:"expectCrash,omitempty"`
-	ExpectYield    *bool           `yaml:"expectYield,omitempty"`
-	ExpectLogs     []ExpectedLog   `yaml:"expectLogs,omitempty"`
-	ExpectFiles    Map[*Pattern]   `yaml:"expectFiles,omitempty"`
-	ExpectState    Map[*Value]     `yaml:"expectState,omitempty"`
-	ExpectCounters Map[*Value]     `yaml:"expectCounters,omitempty"`
-	ExpectRequests *[]ExpectedCall `yaml:"expectRequests,omitempty"`
+	Advance        *time.Duration  `key:"advance"`
+	AnyOrder       bool            `key:"anyOrder"`
+	Expect         Map[[]Expected] `key:"expect"`
+	ExpectQueued   Queued          `key:"expectQueued"`
+	ExpectError    Texts           `key:"expectError"`
+	ExpectCrash    Texts           `key:"expectCrash"`
+	ExpectYield    *bool           `key:"expectYield"`
+	ExpectLogs     []ExpectedLog   `key:"expectLogs"`
+	ExpectFiles    Map[*Pattern]   `key:"expectFiles"`
+	ExpectState    Map[*Value]     `key:"expectState"`
+	ExpectCounters Map[*Value]     `key:"expectCounters"`
+	ExpectRequests *[]ExpectedCall `key:"expectRequests"`
 }
 
 // Content is bytes, given in at most one way.
 type Content struct {
-	Text      *string `yaml:"content,omitempty"`
-	Base64    *string `yaml:"base64,omitempty"`
-	File      string  `yaml:"file,omitempty"`
-	JSON      JSON    `yaml:"json,omitempty"`
-	JSONLines *[]JSON `yaml:"jsonLines,omitempty"`
+	Text      *string `key:"content"`
+	Base64    *string `key:"base64"`
+	File      string  `key:"file"`
+	JSON      JSON    `key:"json"`
+	JSONLines *[]JSON `key:"jsonLines"`
 }
 
 // JSON is valid JSON text, or "" for none.
@@ -113,24 +113,24 @@ func isText(data []byte) bool {
 
 // Input is a FlowFile to send.
 type Input struct {
-	Line       int    `yaml:"-"`
-	Port       string `yaml:"port,omitempty"`
-	Content    `yaml:",inline"`
-	Attributes Map[string] `yaml:"attributes,omitempty"`
-	Repeat     *int        `yaml:"repeat,omitempty"`
+	Line int
+	Port string `key:"port"`
+	Content
+	Attributes Map[string] `key:"attributes"`
+	Repeat     *int        `key:"repeat"`
 }
 
 // Fixture is a file for the case's directory.
 type Fixture struct {
-	Content  `yaml:",inline"`
-	Modified time.Time `yaml:"modified,omitempty"`
+	Content
+	Modified time.Time `key:"modified"`
 }
 
 // Pattern is what content must be like.
 type Pattern struct {
-	Content  `yaml:",inline"`
-	Contains Texts  `yaml:"contains,omitempty"`
-	Matches  Regexp `yaml:"matches,omitempty"`
+	Content
+	Contains Texts  `key:"contains"`
+	Matches  Regexp `key:"matches"`
 }
 
 // Texts must each occur.
@@ -141,12 +141,12 @@ type Regexp string
 
 // Expected is a FlowFile that must come.
 type Expected struct {
-	Line       int `yaml:"-"`
-	Pattern    `yaml:",inline"`
-	Attributes Map[*Value] `yaml:"attributes,omitempty"`
+	Line int
+	Pattern
+	Attributes Map[*Value] `key:"attributes"`
 	// Penalized is "", "true", "false" or a duration.
-	Penalized string `yaml:"penalized,omitempty"`
-	Repeat    *int   `yaml:"repeat,omitempty"`
+	Penalized string `key:"penalized"`
+	Repeat    *int   `key:"repeat"`
 }
 
 // Queued is the FlowFiles that must be left waiting.
@@ -154,45 +154,45 @@ type Queued []Expected
 
 // Value is what an attribute or the like must be. A nil one must be absent.
 type Value struct {
-	Equals  *string `yaml:"equals,omitempty"`
-	Matches Regexp  `yaml:"matches,omitempty"`
+	Equals  *string `key:"equals"`
+	Matches Regexp  `key:"matches"`
 }
 
 // ExpectedLog is a message that must be logged.
 type ExpectedLog struct {
-	Line     int    `yaml:"-"`
-	Level    string `yaml:"level,omitempty"`
-	Contains string `yaml:"contains,omitempty"`
+	Line     int
+	Level    string `key:"level"`
+	Contains string `key:"contains"`
 }
 
 // ExpectedCall is an HTTP request that must be made.
 type ExpectedCall struct {
-	Line    int         `yaml:"-"`
-	Method  string      `yaml:"method,omitempty"`
-	URL     string      `yaml:"url,omitempty"`
-	Headers Map[*Value] `yaml:"headers,omitempty"`
-	Body    Pattern     `yaml:"body,omitempty"`
+	Line    int
+	Method  string      `key:"method"`
+	URL     string      `key:"url"`
+	Headers Map[*Value] `key:"headers"`
+	Body    Pattern     `key:"body"`
 }
 
 // Mock answers HTTP requests.
 type Mock struct {
-	Line    int         `yaml:"-"`
-	Method  string      `yaml:"method,omitempty"`
-	URL     string      `yaml:"url,omitempty"`
-	Times   *int        `yaml:"times,omitempty"`
-	Status  int         `yaml:"status,omitempty"`
-	Headers Map[string] `yaml:"headers,omitempty"`
-	Content `yaml:",inline"`
-	Error   string `yaml:"error,omitempty"`
+	Line    int
+	Method  string      `key:"method"`
+	URL     string      `key:"url"`
+	Times   *int        `key:"times"`
+	Status  int         `key:"status"`
+	Headers Map[string] `key:"headers"`
+	Content
+	Error string `key:"error"`
 }
 
 // Answer is a lookup and its result. With no Text, JSON or Error it is a miss.
 type Answer struct {
-	Line        int         `yaml:"-"`
-	Coordinates Map[string] `yaml:"coordinates,omitempty"`
-	Text        *string     `yaml:"text,omitempty"`
-	JSON        JSON        `yaml:"json,omitempty"`
-	Error       string      `yaml:"error,omitempty"`
+	Line        int
+	Coordinates Map[string] `key:"coordinates"`
+	Text        *string     `key:"text"`
+	JSON        JSON        `key:"json"`
+	Error       string      `key:"error"`
 }
 
 // Map is a mapping that keeps its order and its lines.
