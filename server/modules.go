@@ -26,7 +26,11 @@ func putModule(r *request) error {
 	}
 	limit := r.server.workspace.Runtime().Settings.SandboxLimits.ModuleBytes
 	return r.withUpload("the module", limit, func(wasm []byte) error {
-		info, created, err := r.tenant.PutModule(r.context(), name, wasm, signature)
+		put := r.tenant.PutModule
+		if r.flag(stage) {
+			put = r.tenant.StageModule
+		}
+		info, created, err := put(r.context(), name, wasm, signature)
 		r.note("%s", info.Digest)
 		return r.stored(info, created, err)
 	})

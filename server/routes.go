@@ -93,7 +93,7 @@ func routes() []route {
 	for i := range inEngine {
 		inEngine[i].inEngine = true
 	}
-	return slices.Concat(inEngine, flowRoutes(), draftRoutes(), moduleRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
+	return slices.Concat(inEngine, flowRoutes(), draftRoutes(), moduleRoutes(), upgradeRoutes(), logRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
 }
 
 func portRoutes() []route {
@@ -224,7 +224,8 @@ func moduleRoutes() []route {
 		summary: "List modules", gives: asJSON([]workspace.ModuleInfo{}),
 	}, {
 		method: http.MethodPut, path: modulePath, id: "putModule", permission: edit, handle: putModule,
-		summary: "Upload a version of a module", headers: []*parameter{signature}, takes: bodies{wasmType: nil}, gives: info, statuses: createdOrReplaced,
+		summary: "Upload a version of a module", query: []*parameter{stage}, headers: []*parameter{signature},
+		takes: bodies{wasmType: nil}, gives: info, statuses: createdOrReplaced,
 	}, {
 		method: http.MethodGet, path: modulePath, id: "getModule", permission: view, handle: readModule,
 		summary: "Describe a module, given as name or name@digest", gives: info,

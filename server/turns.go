@@ -39,22 +39,30 @@ func (r *request) awaitTurn(slots chan struct{}) error {
 		return nil
 	default:
 	}
-	ctx, cancel := context.WithCancel(r.context())
-	defer cancel()
-	if r.body.whole() { // clients that gave up must not keep others waiting
-		stop := r.body.connection.watchForHangUp(cancel)
-		defer func() {
-			if left, sentMore := stop(); left || sentMore {
-				r.closeConnection()
-			}
-		}()
-	}
+	ctx, done := r.whileClientWaits(r.context()) // clients that gave up must not keep others waiting
+	defer done()
 	select {
 	case slots <- struct{}{}:
 		r.turn = slots
 		return r.body.pass.check()
 	case <-ctx.Done():
 		return cmp.Or(r.context().Err(), error(refuse(http.StatusTooManyRequests, "the tenant has %d large requests under way", turnsPerTenant)))
+	}
+}
+
+// whileClientWaits gives a context that also ends if the client hangs up. That
+// can be seen only once the body has been read.
+func (r *request) whileClientWaits(parent context.Context) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(parent)
+	if !r.body.whole() {
+		return ctx, cancel
+	}
+	stop := r.body.connection.watchForHangUp(cancel)
+	return ctx, func() {
+		if left, sentMore := stop(); left || sentMore {
+			r.closeConnection()
+		}
+		cancel()
 	}
 }
 

@@ -2,6 +2,7 @@
 package testguests
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,6 +34,15 @@ func Build(t testing.TB, packagePath string) []byte {
 func Misbehaving(t testing.TB) []byte {
 	t.Helper()
 	return Build(t, "./guests/testguests/misbehave")
+}
+
+// Versioned returns version "1" or "2" of the module in versioned/main.go.
+func Versioned(t testing.TB, version string) []byte {
+	t.Helper()
+	const marker = "the version is "
+	wasm := Build(t, "./guests/testguests/versioned")
+	require.Equal(t, 1, bytes.Count(wasm, []byte(marker+"1")))
+	return bytes.Replace(wasm, []byte(marker+"1"), []byte(marker+version), 1)
 }
 
 // compile leaves out the VCS stamp, so that a guest keeps its digest, and its

@@ -16,6 +16,8 @@ type connection struct {
 	// held counts the FlowFiles that wait in their consumer's bins.
 	held    traffic
 	sweeper *sweeper
+	// sampler is set while a rehearsal wants copies of what the consumer takes.
+	sampler atomic.Pointer[sampler]
 }
 
 // link is a connection's settings and place in the graph. An edit replaces it.

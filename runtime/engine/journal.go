@@ -38,12 +38,15 @@ type journal struct {
 	bulletinLevel hostabi.Level
 	secrets       *strings.Replacer
 	bulletins     []Bulletin
+	history       *logHistory
+	flow, path    string
 }
 
 func (j *journal) configure(f *Flow, plan *flow.Component, secrets *strings.Replacer) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.logger, j.budget, j.bulletinLevel, j.secrets = f.logger.With("component", plan.Path), f.tenant.logs.engine, plan.BulletinLevel, secrets
+	j.history, j.flow, j.path = f.tenant.history, f.name, plan.Path
 }
 
 // tokenIn finds the token of "Bearer …" and the values in a URL's query, which a server may repeat
@@ -109,8 +112,11 @@ func (j *journal) write(budget *logBudget, level hostabi.Level, message string) 
 	message = j.clean(message, messageBytes)
 	j.mu.Lock()
 	logger := j.logger
+	bulletin := Bulletin{Time: j.clock.Now(), Level: levelNames[level], Message: shorten(message, bulletinBytes)}
+	if level >= min(j.bulletinLevel, hostabi.LevelInfo) {
+		j.history.add(LogEntry{bulletin, j.flow, j.path})
+	}
 	if level >= j.bulletinLevel {
-		bulletin := Bulletin{Time: j.clock.Now(), Level: levelNames[level], Message: shorten(message, bulletinBytes)}
 		j.bulletins = append(j.bulletins[max(0, len(j.bulletins)+1-bulletinsKept):], bulletin)
 	}
 	j.mu.Unlock()
@@ -126,6 +132,13 @@ func (j *journal) write(budget *logBudget, level hostabi.Level, message string) 
 	if allowed {
 		logger.Log(ctx, severity, message)
 	}
+}
+
+func (j *journal) takeBulletins() (bulletins []Bulletin) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	bulletins, j.bulletins = j.bulletins, nil
+	return bulletins
 }
 
 func (j *journal) recent() []Bulletin {

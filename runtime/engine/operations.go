@@ -99,7 +99,7 @@ func (s *session) connected(in arguments, out answer) (answer, error) {
 		return out.Bool(false), nil
 	}
 	to := s.task.route(name)
-	return out.Bool(to != nil && len(to.outputs) > 0), nil
+	return out.Bool(to != nil && len(to.outputs) > 0 && !to.onlyWatched), nil
 }
 
 func (s *session) hasRoom(in arguments, out answer) (answer, error) {

@@ -156,6 +156,10 @@ func (s *session) noteTransfer() {
 
 // BeforeEffect implements [host.Call].
 func (s *session) BeforeEffect() {
+	if s.barrier != nil {
+		s.barrier.stop("")
+		must(errRehearsed)
+	}
 	if asker := s.asked.by; asker != nil {
 		asker.BeforeEffect()
 		return

@@ -95,6 +95,9 @@ func (s *session) take(source int, r *store.Record) (store.Claim, bool) {
 	}
 	claim, found, err := s.task.flow.takeUnexpired(in, r, s.Checkpoint)
 	must(err)
+	if sampler := in.sampler.Load(); sampler != nil && found {
+		sampler.offer(in, r, false)
+	}
 	return claim, found
 }
 

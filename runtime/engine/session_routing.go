@@ -14,6 +14,8 @@ type route struct {
 	// outputs index the node's outgoing connections. With none, the FlowFile is dropped.
 	outputs []int
 	retried bool
+	// onlyWatched marks one that a rehearsal has connected, though the flow has not.
+	onlyWatched bool
 	// dropped is the provenance note for that.
 	dropped string
 }

@@ -43,6 +43,7 @@ type Tenant struct {
 	name    string
 	disk    *store.Tenant
 	outside outside
+	history *logHistory
 
 	// changes is held while a flow is deployed or deleted.
 	changes sync.Mutex
@@ -65,6 +66,8 @@ type environment struct {
 	logs  logBudgets
 	// kept is the memory that host services keep for all of its components.
 	kept atomic.Int64
+	// barrier is nil except in a rehearsal.
+	barrier *barrier
 }
 
 func newEnvironment(config *Config, policy host.Policy) *environment {
@@ -110,7 +113,7 @@ func (e *Engine) openTenant(name string, policy host.Policy) (*Tenant, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tenant{environment: newEnvironment(e.config, policy), engine: e, name: name, disk: disk, flows: map[string]*Flow{}}
+	t := &Tenant{environment: newEnvironment(e.config, policy), engine: e, name: name, disk: disk, history: newLogHistory(), flows: map[string]*Flow{}}
 	t.outside.disk, t.files = disk, &t.outside
 	e.tenants[name] = t
 	return t, nil

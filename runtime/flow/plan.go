@@ -83,6 +83,8 @@ type Component struct {
 	Properties []Property
 	// Secrets has the sensitive values among them.
 	Secrets []string
+	// Parameters has the values of those that its settings use, unless they are sensitive.
+	Parameters map[string]string
 	// Grants are those of the flow file, and for a built-in type also the
 	// places that its properties name.
 	Grants        Grants
@@ -125,6 +127,9 @@ type Property struct {
 	Value     *expr.Template
 	Sensitive bool
 	Dynamic   bool
+	// Given is false for a default. Written is the file's text, unless it is sensitive.
+	Given   bool
+	Written string
 	// Service is the service that the property refers to, if it is a reference.
 	Service *Component
 }

@@ -196,6 +196,9 @@ func (v *propertyValues) read(given value, declared *hostabi.Property) (Property
 	} else if !given.isSet() {
 		return property, no
 	}
+	if property.Given = true; !property.Sensitive {
+		property.Written = given.text
+	}
 	use := usage{label: "property " + quote(declared.Name), expressions: declared.Expressions != "", sensitive: property.Sensitive}
 	if declared.Exposed && v.spec.sensitive[given.key] {
 		v.fail(given.line, "%s cannot be sensitive: it is copied into FlowFiles, which are stored and shown as they are; "+

@@ -52,6 +52,7 @@ func (s *subject) template(v value, use usage) (*expr.Template, bool) {
 				ok = false
 				return "", true, nil // Go on, to find the other problems.
 			}
+			s.noteParameter(name, p)
 			return p.text, p.set, nil
 		},
 	})
@@ -63,6 +64,16 @@ func (s *subject) template(v value, use usage) (*expr.Template, bool) {
 		s.fail(v.line, "%s: %v", use.label, err)
 	}
 	return template, ok && err == nil
+}
+
+func (s *subject) noteParameter(name string, p *parameter) {
+	if s.component == nil || p.sensitive {
+		return
+	}
+	if s.component.Parameters == nil {
+		s.component.Parameters = map[string]string{}
+	}
+	s.component.Parameters[name] = p.text
 }
 
 // parameterFor gives a resolved parameter, or records why it cannot be used.

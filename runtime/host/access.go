@@ -30,7 +30,7 @@ type Policy struct {
 	Simulation Simulation
 }
 
-// Simulation is the network of a test.
+// Simulation is the network of a test or a rehearsal.
 type Simulation interface {
 	// RoundTrip answers the HTTP requests that the grants allow.
 	RoundTrip(*http.Request) (*http.Response, error)

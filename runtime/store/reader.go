@@ -47,7 +47,9 @@ func (r *Reader) Verify(c *Content) error {
 }
 
 // Open returns a stream of the content.
-func (r *Reader) Open(c *Content) io.Reader { return io.NewSectionReader(readerAt{r, c}, 0, c.size) }
+func (r *Reader) Open(c *Content) *io.SectionReader {
+	return io.NewSectionReader(readerAt{r, c}, 0, c.size)
+}
 
 type readerAt struct {
 	reader  *Reader

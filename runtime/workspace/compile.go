@@ -29,9 +29,17 @@ type compiler struct {
 // modules that is not stored yet.
 func (t *Tenant) newCompiler(ctx context.Context, flowName string, available modules, upload *sandbox.Module) *compiler {
 	c := &compiler{tenant: t, flow: flowName, used: map[string]bool{}, shortcut: t.skipWhileStill}
-	c.catalog = t.engine.NewCatalog(func(reference string) (*sandbox.Module, error) {
+	c.catalog = t.engine.NewCatalog(t.resolver(ctx, available, upload, func(reference string) string {
 		c.used[reference] = true
-		name, version, err := available.find(reference)
+		return reference
+	}))
+	return c
+}
+
+// resolver loads the module that choose makes of a flow's reference.
+func (t *Tenant) resolver(ctx context.Context, available modules, upload *sandbox.Module, choose func(reference string) string) engine.ModuleResolver {
+	return func(reference string) (*sandbox.Module, error) {
+		name, version, err := available.find(choose(reference))
 		if err == nil {
 			err = t.settings().Signing.check(name, version)
 		}
@@ -45,8 +53,7 @@ func (t *Tenant) newCompiler(ctx context.Context, flowName string, available mod
 		return t.workspace.runtime.Sandbox.LoadDigest(context.WithoutCancel(ctx), version.Digest, func() ([]byte, error) {
 			return t.read(wasmFolder + version.Digest)
 		})
-	})
-	return c
+	}
 }
 
 func (c *compiler) close() { c.catalog.Close() }
@@ -141,7 +148,7 @@ func (t *Tenant) tryModule(ctx context.Context, stored *storedFlow, next modules
 	}
 	if _, problems := compiler.check(source); problems.Invalid() && !stored.problems.Invalid() {
 		return &Error{kind: ErrUnacceptable, Problems: problems, Message: fmt.Sprintf(
-			"this version would break flow %q, so the running one stays; upload it under another name, or pin the flow to a digest first", stored.name)}
+			"this version would break flow %q, so the running one stays; stage it and pin the flow to its digest, with the edits that it needs", stored.name)}
 	}
 	if sealed, err := compiler.seal(source, nil); err != nil || bytes.Equal(sealed, source) {
 		return err

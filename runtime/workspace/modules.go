@@ -16,7 +16,9 @@ import (
 
 const (
 	// keptVersions is how many versions of a module stay without being pinned.
-	keptVersions    = 10
+	keptVersions = 10
+	// keptStaged is how many staged ones stay besides.
+	keptStaged      = 3
 	digestAlgorithm = "sha256:"
 	// minDigest is the fewest hex digits that may stand for a digest.
 	minDigest = 8
@@ -28,6 +30,8 @@ type ModuleVersion struct {
 	Size      int64     `json:"size"`
 	Uploaded  time.Time `json:"uploaded"`
 	Signature []byte    `json:"signature,omitempty"`
+	// Staged marks one that waits for a swap, or was rolled back.
+	Staged bool `json:"staged,omitempty"`
 }
 
 // ModuleInfo describes one version of a module.
@@ -41,10 +45,12 @@ type ModuleInfo struct {
 	Versions []ModuleVersion `json:"versions"`
 	// UsedBy names the flows that use any of them.
 	UsedBy []string `json:"usedBy"`
+	// Following names those that use the bare name, and so the current version.
+	Following []string `json:"following"`
 }
 
 type moduleRecord struct {
-	// Versions has the current one first.
+	// Versions has the current one, those before it, and then the staged ones, each newest first.
 	Versions []ModuleVersion `json:"versions"`
 }
 
@@ -92,10 +98,19 @@ func versionSizes(all modules) map[string]int64 {
 // one of those flows, nothing changes. Without a signature, the same bytes keep
 // the one that they had.
 func (t *Tenant) PutModule(ctx context.Context, name string, wasm, signature []byte) (info ModuleInfo, created bool, err error) {
+	return t.putModule(ctx, name, wasm, signature, false)
+}
+
+// StageModule is PutModule that leaves the current version running, if there is one.
+func (t *Tenant) StageModule(ctx context.Context, name string, wasm, signature []byte) (info ModuleInfo, created bool, err error) {
+	return t.putModule(ctx, name, wasm, signature, true)
+}
+
+func (t *Tenant) putModule(ctx context.Context, name string, wasm, signature []byte, staged bool) (info ModuleInfo, created bool, err error) {
 	if err := checkName("module", name); err != nil {
 		return info, false, err
 	}
-	version := ModuleVersion{Digest: sandbox.Digest(wasm), Size: int64(len(wasm)), Uploaded: t.workspace.now(), Signature: signature}
+	version := ModuleVersion{Digest: sandbox.Digest(wasm), Size: int64(len(wasm)), Uploaded: t.workspace.now(), Signature: signature, Staged: staged}
 	if _, earlier, err := t.currentModules().find(name + "@" + version.Digest); err == nil && len(signature) == 0 {
 		version.Signature = earlier.Signature
 	}
@@ -110,10 +125,10 @@ func (t *Tenant) PutModule(ctx context.Context, name string, wasm, signature []b
 	defer upload.Release()
 	err = t.change(func() error {
 		created = len(t.modules[name].Versions) == 0
-		if err := t.replaceModule(ctx, name, version, upload, wasm); err != nil {
+		if err := t.addVersion(ctx, name, version, upload, wasm); err != nil {
 			return err
 		}
-		info, err = t.Module(name)
+		info, err = t.Module(name + "@" + version.Digest)
 		return err
 	})
 	if err != nil { // no later deletion would know of its code
@@ -133,7 +148,7 @@ func (t *Tenant) admitModule(name string, version ModuleVersion) error {
 	return t.checkRoom(t.engine.Usage().DiskBytes, version.Size)
 }
 
-func (t *Tenant) replaceModule(ctx context.Context, name string, version ModuleVersion, upload *sandbox.Module, wasm []byte) error {
+func (t *Tenant) addVersion(ctx context.Context, name string, version ModuleVersion, upload *sandbox.Module, wasm []byte) error {
 	if err := t.admitModule(name, version); err != nil {
 		return err
 	}
@@ -142,15 +157,52 @@ func (t *Tenant) replaceModule(ctx context.Context, name string, version ModuleV
 		documents[wasmFolder+version.Digest] = wasm
 		documents[manifestFolder+version.Digest] = upload.Manifest()
 	}
-	versions := []ModuleVersion{version}
-	for _, older := range t.modules[name].Versions {
-		if older.Digest != version.Digest && (len(versions) < keptVersions || len(t.pinning(name, older.Digest)) > 0) {
-			versions = append(versions, older)
+	versions := slices.Clone(t.modules[name].Versions)
+	if !version.Staged || len(versions) == 0 {
+		return t.replaceVersions(ctx, name, slices.Insert(versions, 0, version), upload, documents)
+	}
+	// One that has been current keeps its place, so that a rollback still finds it.
+	if at := slices.IndexFunc(versions, func(v ModuleVersion) bool { return v.Digest == version.Digest && !v.Staged }); at >= 0 {
+		versions[at].Signature = version.Signature
+	} else {
+		versions = slices.Insert(versions, 1, version)
+	}
+	return t.saveModules(ctx, name, t.withVersions(name, versions), documents)
+}
+
+// withVersions makes the first of the versions current. It drops repeats, and
+// the oldest of those that no flow pins.
+func (t *Tenant) withVersions(name string, versions []ModuleVersion) modules {
+	var earlier, staged []ModuleVersion
+	for i, version := range versions {
+		if slices.ContainsFunc(versions[:i], func(v ModuleVersion) bool { return v.Digest == version.Digest }) {
+			continue
+		}
+		list, limit := &earlier, keptVersions
+		if version.Staged = version.Staged && i > 0; version.Staged {
+			list, limit = &staged, keptStaged
+		}
+		if len(*list) < limit || len(t.pinning(name, version.Digest)) > 0 {
+			*list = append(*list, version)
 		}
 	}
 	next := maps.Clone(t.modules)
-	next[name] = moduleRecord{Versions: versions}
+	next[name] = moduleRecord{Versions: append(earlier, staged...)}
+	return next
+}
 
+// loadVersion charges the tenant if a stored version has to be compiled again.
+func (t *Tenant) loadVersion(ctx context.Context, digest string) (*sandbox.Module, error) {
+	wasm, err := t.read(wasmFolder + digest)
+	if err != nil {
+		return nil, err
+	}
+	return t.engine.LoadModule(ctx, wasm)
+}
+
+// replaceVersions redeploys the flows that follow the name, with upload, which is the first of the versions.
+func (t *Tenant) replaceVersions(ctx context.Context, name string, versions []ModuleVersion, upload *sandbox.Module, documents changes) error {
+	next := t.withVersions(name, versions)
 	var affected []*storedFlow
 	for _, stored := range valuesByKey(t.flows) {
 		if slices.Contains(stored.Modules, name) {
@@ -209,7 +261,7 @@ func (t *Tenant) DeleteModule(ctx context.Context, reference string) error {
 			users = t.pinning(name, version.Digest)
 			others := slices.DeleteFunc(slices.Clone(t.modules[name].Versions), func(v ModuleVersion) bool { return v.Digest == version.Digest })
 			if len(others) > 0 {
-				next[name] = moduleRecord{Versions: others}
+				next = t.withVersions(name, others)
 			}
 		}
 		if len(users) > 0 {
@@ -228,6 +280,10 @@ func describeFlows(names []string) string {
 
 func (t *Tenant) using(name string) []string {
 	return t.flowsWhere(func(stored *storedFlow) bool { return stored.usesModule(name) })
+}
+
+func (t *Tenant) following(name string) []string {
+	return t.flowsWhere(func(stored *storedFlow) bool { return slices.Contains(stored.Modules, name) })
 }
 
 // pinning names the flows whose references resolve to this version.
@@ -265,7 +321,7 @@ func (t *Tenant) Module(reference string) (ModuleInfo, error) {
 	slices.Sort(needs)
 	return ModuleInfo{
 		Name: name, ModuleVersion: version, Components: manifest.Components, Needs: slices.Compact(needs),
-		Versions: current[name].Versions, UsedBy: t.using(name),
+		Versions: current[name].Versions, UsedBy: t.using(name), Following: t.following(name),
 	}, nil
 }
 

@@ -154,6 +154,8 @@ type Tenant struct {
 	// loading is closed once the flows that were stored at start are deployed.
 	loading chan struct{}
 
+	// rehearsing is held by the one rehearsal that a tenant may run at a time.
+	rehearsing sync.Mutex
 	// edit is held throughout a change, which may take as long as a compilation.
 	edit sync.Mutex
 	// access is held in its place to change tokens, members and the suspension,
@@ -317,6 +319,15 @@ func (t *Tenant) Info() TenantInfo {
 // Provenance lists the events of one of the tenant's FlowFiles.
 func (t *Tenant) Provenance(uuid string, limit int) ([]engine.Event, error) {
 	return t.engine.Provenance(uuid, limit)
+}
+
+// Logs lists what the tenant's components have logged lately, and waits until
+// ctx ends for the first entry that matches.
+func (t *Tenant) Logs(ctx context.Context, query engine.LogQuery) (engine.LogPage, error) {
+	if _, err := t.storedFlow(query.Flow); err != nil && query.Flow != "" {
+		return engine.LogPage{}, err
+	}
+	return t.engine.Logs(ctx, query)
 }
 
 func (t *Tenant) settings() tenantRecord {
