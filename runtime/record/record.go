@@ -59,6 +59,15 @@ func (r *Record) grow(more int) {
 	}
 }
 
+// Undecoded is the length of the JSON that r has yet to take apart, or 0. Such a
+// record is cheap to clone.
+func (r *Record) Undecoded() int {
+	if !r.lazy {
+		return 0
+	}
+	return len(r.source)
+}
+
 // Len counts the fields.
 func (r *Record) Len() int { return len(r.load()) }
 

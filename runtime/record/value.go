@@ -175,6 +175,9 @@ func (v Value) Float() float64 {
 // 1970, each in UTC.
 func (v Value) Time() time.Time { return time.Unix(v.number, int64(v.nanos)).UTC() }
 
+// Spelling counts the bytes of text that v holds, without decoding them.
+func (v Value) Spelling() int { return len(v.text) }
+
 // Bytes is [Value.Text] as bytes, which must not be changed.
 func (v Value) Bytes() []byte {
 	text := v.Text()
