@@ -13,7 +13,7 @@ export CGO_ENABLED = 0
 SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
 
-.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration corpus lint vet cross guests scripts lint-scripts docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration corpus oracle lint vet cross guests scripts lint-scripts docs fresh bench clean always
 
 build: $(BIN)/weir
 
@@ -48,6 +48,10 @@ integration:
 
 corpus:
 	go test -tags corpus -count=1 -v ./tests/corpus
+
+# Needs Maven and a JDK from 21. For example: make oracle ONLY=SplitText,SplitJson PRINT=1
+oracle:
+	go run ./tests/agreement/oracle -only '$(ONLY)' $(if $(PRINT),-print) $(if $(VERBOSE),-v)
 
 lint-scripts: $(SCRIPT_PACKAGES)
 	npm --prefix guests/script run --silent check
