@@ -3,6 +3,8 @@
 package sdk_test
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +22,13 @@ func TestTheGuidesProgramsCompile(t *testing.T) {
 	for _, program := range programs {
 		source := filepath.Join(t.TempDir(), "main.go")
 		require.NoError(t, os.WriteFile(source, program[1], 0o600))
+		if bytes.Contains(program[1], []byte("sdktest")) { // it tests the first program
+			test := filepath.Join(filepath.Dir(source), "main_test.go")
+			require.NoError(t, errors.Join(os.Rename(source, test), os.WriteFile(source, programs[0][1], 0o600)))
+			messages, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", source, test).CombinedOutput()
+			require.NoError(t, err, "%s", messages)
+			continue
+		}
 		build := exec.CommandContext(t.Context(), "go", "build", "-buildmode=c-shared", "-trimpath", "-o", source+".wasm", source)
 		build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
 		messages, err := build.CombinedOutput()

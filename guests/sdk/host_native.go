@@ -14,3 +14,6 @@ func Attach(to hostabi.Host) EntryPoints {
 	host = to
 	return EntryPoints{}
 }
+
+// Exported lists the descriptors of what was exported, for tests.
+func Exported() []Descriptor { return module.described }
