@@ -31,6 +31,7 @@ Every other path is relative to the working directory.`,
 	options.Parameters = addParameterFlag(flags)
 	flags.StringVar(&options.Credentials, "credentials", "", "read the credentials that the flow grants from `FILE`")
 	flags.BoolVar(&options.UntilIdle, "until-idle", false, "end when the work is done; fail if anything is stuck or quarantined")
+	flags.BoolVar(&options.Watch, "watch", false, "rebuild and swap in the flow, its modules and its scripts whenever one is saved")
 	flags.Var(duration(&options.Timeout, ""), "timeout", "end after this time, as a failure with --until-idle")
 	flags.Var(pairs("PORT=FILE", func(port, path string) { options.Send = append(options.Send, local.Input{Port: port, Path: path}) }),
 		"send", "first send a file, or - for standard input, to a root input port; may be repeated")
@@ -42,6 +43,9 @@ Every other path is relative to the working directory.`,
 	addRuntimeFlags(flags, &settings)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if options.Watch && options.UntilIdle {
+			return usageError(command, errors.New("--watch runs until it is stopped, so it cannot go with --until-idle"))
+		}
 		options.Stdin, options.Stdout, options.Screen = command.InOrStdin(), command.OutOrStdout(), terminal.NewScreen(command.ErrOrStderr())
 		file, err := local.Read(args[0], options.Screen)
 		if err != nil {

@@ -28,6 +28,8 @@ type File struct {
 	Source []byte
 	// document is nil for one of NiFi's files.
 	document *flow.Document
+	// stamp is from before it was read.
+	stamp string
 }
 
 // InvalidError is a flow that was refused after its problems were printed.
@@ -37,6 +39,15 @@ func (e InvalidError) Error() string { return e.Path + " is not a valid flow" }
 
 // Read parses a flow file. If that is impossible it prints why to report.
 func Read(path string, report io.Writer) (*File, error) {
+	before := stamp(path)
+	file, err := parse(path, report)
+	if err == nil {
+		file.stamp = before
+	}
+	return file, err
+}
+
+func parse(path string, report io.Writer) (*File, error) {
 	source, err := readFile(path, flow.MaxFileBytes, "a flow file")
 	if err != nil {
 		return nil, err

@@ -19,16 +19,19 @@ import (
 // file serves both here and on a server.
 func (f *File) modules(ctx context.Context, runtime *workspace.Runtime) engine.ModuleResolver {
 	return func(ref string) (*sandbox.Module, error) {
-		path := ref
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(f.Path), ref)
-		}
-		wasm, err := ReadModule(ctx, path, runtime.Settings.SandboxLimits.ModuleBytes)
+		wasm, err := ReadModule(ctx, f.modulePath(ref), runtime.Settings.SandboxLimits.ModuleBytes)
 		if err != nil {
 			return nil, err
 		}
 		return runtime.Sandbox.Load(ctx, wasm)
 	}
+}
+
+func (f *File) modulePath(ref string) string {
+	if filepath.IsAbs(ref) {
+		return ref
+	}
+	return filepath.Join(filepath.Dir(f.Path), ref)
 }
 
 // ReadModule reads a .wasm file, or builds a source folder.

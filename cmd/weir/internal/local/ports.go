@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -45,11 +46,14 @@ func (r *run) checkPorts(plan *flow.Plan) error {
 				hints = append(hints, fmt.Sprintf(side.hint, node.Path))
 			}
 		}
-		if len(unknown) > 0 {
+		// On a reload the input has been sent, and the hints given.
+		if len(unknown) > 0 && (r.flow == nil || side.kind == flow.OutputPort) {
 			return fmt.Errorf("the flow has no root %s port %q", side.name, unknown[0])
 		}
 		for _, hint := range hints {
-			terminal.Printf(r.Screen, "%s", hint)
+			if r.flow == nil {
+				terminal.Printf(r.Screen, "%s", hint)
+			}
 		}
 	}
 	return nil
@@ -117,6 +121,9 @@ func (r *run) receive(ctx context.Context, port string) error {
 func (r *run) deliver(port string, lease *engine.Lease) error {
 	r.printing.Lock()
 	defer r.printing.Unlock()
+	if _, err := r.flow.Extend(port, lease.ID, 0); errors.Is(err, engine.ErrNotFound) {
+		return nil // a reload took its FlowFiles back, and they come again
+	}
 	onTerminal := terminal.Is(r.Stdout)
 	err := lease.Each(func(_ engine.FlowFile, content io.Reader) error {
 		if onTerminal {

@@ -36,7 +36,9 @@ type Options struct {
 	// Credentials is the path of a file, which no component can read.
 	Credentials string
 	// Force accepts a change of the flow that drops queued FlowFiles.
-	Force       bool
+	Force bool
+	// Watch deploys the flow again whenever it or its sources change.
+	Watch       bool
 	UntilIdle   bool
 	Quarantined string
 	// Timeout ends the run, as a failure if it was to end when idle. 0 is none.
@@ -52,14 +54,27 @@ type Options struct {
 
 type run struct {
 	Options
-	flow     *engine.Flow
+	file    *File
+	runtime *workspace.Runtime
+	tenant  *engine.Tenant
+	// name is the one that the flow is stored under.
+	name    string
+	flow    *engine.Flow
+	sources sources
+	// printing is held while a lease is delivered, and so by whatever may revoke one.
 	printing sync.Mutex
 }
 
 // Run runs the flow until ctx ends or the options end it, and prints a summary.
 func (f *File) Run(ctx context.Context, runtime *workspace.Runtime, options Options) error {
-	r := &run{Options: options}
-	if err := r.deploy(ctx, f, runtime); err != nil {
+	r := &run{Options: options, file: f, runtime: runtime, sources: sources{f.Path: f.stamp}}
+	if err := r.openTenant(); err != nil {
+		return err
+	}
+	err := r.deploy(ctx, f)
+	if _, loses := errors.AsType[*engine.DataLossError](err); loses {
+		return fmt.Errorf("%w with --force", err)
+	} else if err != nil {
 		return err
 	}
 	if err := r.treatQuarantined(); err != nil {
@@ -74,16 +89,16 @@ func (f *File) Run(ctx context.Context, runtime *workspace.Runtime, options Opti
 		return err
 	}
 	started := time.Now()
-	err := r.work(ctx)
+	err = r.work(ctx)
 	return errors.Join(err, r.summarize(f.Name, runtime.Settings.DataDir, time.Since(started)))
 }
 
-func (r *run) deploy(ctx context.Context, file *File, runtime *workspace.Runtime) error {
+func (r *run) openTenant() error {
 	home, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	forbidden := append(slices.Clone(runtime.Forbidden), filepath.Join(home, DataRoot))
+	forbidden := append(slices.Clone(r.runtime.Forbidden), filepath.Join(home, DataRoot))
 	policy := host.Policy{Home: home, Operator: true, Forbidden: forbidden}
 	if policy.Credentials, err = readCredentials(r.Credentials); err != nil {
 		return err
@@ -91,27 +106,32 @@ func (r *run) deploy(ctx context.Context, file *File, runtime *workspace.Runtime
 	if r.Credentials != "" {
 		policy.Forbidden = append(policy.Forbidden, r.Credentials)
 	}
-	tenant, err := runtime.Engine.Tenant(tenantName, engine.TenantConfig{Policy: policy})
-	if err != nil {
-		return err
-	}
-	catalog := tenant.NewCatalog(file.modules(ctx, runtime))
+	r.tenant, err = r.runtime.Engine.Tenant(tenantName, engine.TenantConfig{Policy: policy})
+	return err
+}
+
+// deploy creates the flow, or edits it while it runs. Only the first may be
+// forced, since a save must not drop data.
+func (r *run) deploy(ctx context.Context, file *File) error {
+	catalog := r.tenant.NewCatalog(file.modules(ctx, r.runtime))
 	defer catalog.Close()
-	plan, err := file.compile(catalog, r.Parameters, r.Screen)
+	plan, err := file.compile(notingCatalog{catalog, file, r.sources}, r.Parameters, r.Screen)
 	if err != nil {
 		return err
 	}
 	if err := r.checkPorts(plan); err != nil {
 		return err
 	}
-	name, err := file.storedName(runtime.Store)
-	if err != nil {
+	if r.flow != nil {
+		r.printing.Lock()
+		defer r.printing.Unlock()
+		_, err := r.tenant.Deploy(r.name, plan, catalog, engine.DeployOptions{})
 		return err
 	}
-	r.flow, err = tenant.Deploy(name, plan, catalog, engine.DeployOptions{Force: r.Force})
-	if _, loses := errors.AsType[*engine.DataLossError](err); loses {
-		return fmt.Errorf("%w with --force", err)
+	if r.name, err = file.storedName(r.runtime.Store); err != nil {
+		return err
 	}
+	r.flow, err = r.tenant.Deploy(r.name, plan, catalog, engine.DeployOptions{Force: r.Force})
 	return err
 }
 
@@ -162,6 +182,9 @@ func (r *run) work(ctx context.Context) error {
 	if r.UntilIdle {
 		err = r.flow.RunUntilIdle(working, r.Receive...)
 	} else if err = r.flow.Start(""); err == nil {
+		if r.Watch {
+			r.watch(working)
+		}
 		<-working.Done()
 	}
 	finish()
