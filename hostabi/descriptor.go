@@ -61,6 +61,9 @@ const (
 // SSLContextService is the interface of services that hold certificates and keys.
 const SSLContextService = "SSLContextService"
 
+// HTTPContextMap is the interface of services that keep requests until they are answered.
+const HTTPContextMap = "HttpContextMap"
+
 // Input says whether a processor takes incoming connections.
 type Input string
 
@@ -79,6 +82,8 @@ const (
 	NeedFiles   Need = "files"
 	NeedSockets Need = "sockets"
 	NeedHTTP    Need = "http"
+	// NeedListen also has a source triggered by its requests, whatever its schedule.
+	NeedListen Need = "listen"
 )
 
 // Property declares one setting.
@@ -122,6 +127,7 @@ const (
 	KindDirectory Kind = "directory"
 	KindFile      Kind = "file"
 	KindHost      Kind = "host"
+	KindAddress   Kind = "address" // one of this machine's, to listen on
 	KindPort      Kind = "port"
 	KindURL       Kind = "url" // http or https
 )

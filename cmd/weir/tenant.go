@@ -113,7 +113,7 @@ func (s tenantSettings) addFlags(command *cobra.Command) {
 		if s.Grants[kind] = append([]string{}, s.Grants[kind]...); value != "" {
 			s.Grants[kind] = append(s.Grants[kind], value)
 		}
-	}), "grant", "replace the grants of files, sockets, http or env; repeat it for more than one, or leave the value empty for none")
+	}), "grant", "replace the grants of files, sockets, http, listen or env; repeat it for more than one, or leave the value empty for none")
 }
 
 func addAuditCommand(r *remote) {

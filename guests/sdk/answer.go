@@ -56,3 +56,21 @@ func mustCall(operation string, arguments hostabi.Fields) hostabi.FieldReader {
 	}
 	return fields
 }
+
+// keep reads a text without copying it, from an answer that is the caller's own.
+func keep(fields *hostabi.FieldReader) string {
+	text := fields.Bytes()
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+// keepAll is keep for a whole field list.
+func keepAll(encoded []byte) []string {
+	if len(encoded) == 0 {
+		return nil
+	}
+	texts := make([]string, 0, 16)
+	for fields := hostabi.ReadFields(encoded); fields.More(); {
+		texts = append(texts, keep(&fields))
+	}
+	return texts
+}

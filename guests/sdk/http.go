@@ -65,11 +65,18 @@ type Header []string
 // Get returns the first value of a name in any letter case, or "".
 func (h Header) Get(name string) string {
 	for i := 0; i+1 < len(h); i += 2 {
-		if strings.EqualFold(h[i], name) {
+		if len(h[i]) == len(name) && strings.EqualFold(h[i], name) {
 			return h[i+1]
 		}
 	}
 	return ""
+}
+
+func (h Header) encode() (fields hostabi.Fields) {
+	for _, text := range h {
+		fields = fields.Text(text)
+	}
+	return fields
 }
 
 // Response is a whole reply, of any status.
@@ -96,11 +103,7 @@ func Get(url string) (Response, error) { return Request{URL: url}.Send() }
 // Send makes the request. An error means that no whole reply came. Its message
 // starts with the cause and a colon, and holds nothing of the URL but the host.
 func (r Request) Send() (Response, error) {
-	var header hostabi.Fields
-	for _, text := range r.Header {
-		header = header.Text(text)
-	}
-	o := httpOptions(Arguments().Text(r.Method).Text(r.URL).Bytes(header).Bytes(r.Body))
+	o := httpOptions(Arguments().Text(r.Method).Text(r.URL).Bytes(r.Header.encode()).Bytes(r.Body))
 	o.number("source", int64(r.Source))
 	o.number("target", int64(r.Target))
 	if r.Keep > 0 || r.Target != 0 {

@@ -22,6 +22,7 @@ import (
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
 	"github.com/weirflow/weir/runtime/host/jsondoc"
+	"github.com/weirflow/weir/runtime/host/listener"
 	"github.com/weirflow/weir/runtime/host/query"
 	"github.com/weirflow/weir/runtime/host/random"
 	"github.com/weirflow/weir/runtime/host/records"
@@ -78,6 +79,7 @@ func Operations(outside Outside) host.Operations {
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
 		jsondoc.Operations(),
+		listener.Operations(),
 		query.Operations(outside.Clock),
 		random.Operations(),
 		records.Operations(avro.Syntax, Services()),
@@ -99,6 +101,6 @@ func Services() []host.Service {
 		avro.Services(),
 		xml.Services(avro.Syntax),
 		[]host.Service{freeform.Writer()},
-		[]host.Service{certificates.Service()},
+		[]host.Service{certificates.Service(), listener.ContextMap()},
 	)
 }

@@ -170,6 +170,7 @@ func statedGrants(plan *flow.Component) flow.Grants {
 	if plan.Type.BuiltIn {
 		isOpen := func(grant string) bool { return strings.Contains(grant, "*") }
 		grants.Sockets, grants.HTTP = slices.DeleteFunc(slices.Clone(grants.Sockets), isOpen), slices.DeleteFunc(slices.Clone(grants.HTTP), isOpen)
+		grants.Listen = slices.DeleteFunc(slices.Clone(grants.Listen), isOpen)
 	}
 	return grants
 }

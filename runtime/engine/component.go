@@ -28,6 +28,9 @@ type component struct {
 	// services has the enabled services that properties refer to.
 	services map[string]*enabledService
 	wake     func()
+	// node and wiring are set for a node that runs.
+	node     *node
+	wiring   *wiring
 	redactor func() *strings.Replacer
 	// unreadable is why its script could not be read, which fails every call.
 	unreadable error

@@ -57,7 +57,8 @@ func (n *node) readiness(w *wiring, now, nextRun time.Time) readiness {
 	case w.plan.Kind != flow.Processor && len(w.outputs) == 0:
 		return readiness{state: StateHeld, reason: "it has no outgoing connection"}
 	}
-	if full := w.blockingOutput(); full != nil {
+	// A listener has to open its port, and to turn away the requests that wait.
+	if full := w.blockingOutput(); full != nil && (!called || !w.listens()) {
 		return readiness{state: StateBackPressured, connection: full}
 	}
 

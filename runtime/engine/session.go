@@ -87,15 +87,16 @@ type uncommitted struct {
 	// buffers is the part of memory that stands for large answers.
 	buffers int
 	// growth estimates how much more the queues will hold, apart from blobs.
-	growth    int
-	in, out   Traffic
-	deferred  []*file
-	binNotes  map[string]string
-	counters  map[string]int64
-	finishing map[any]bool
-	finishes  []func() error
-	locals    map[any]io.Closer
-	hasState  bool
+	growth      int
+	in, out     Traffic
+	deferred    []*file
+	binNotes    map[string]string
+	counters    map[string]int64
+	finishing   map[any]bool
+	finishes    []func() error
+	onceDurable []func(committed bool)
+	locals      map[any]io.Closer
+	hasState    bool
 	// synced is set once earlier commits are known to be on disk.
 	synced      bool
 	newestInput store.Moment

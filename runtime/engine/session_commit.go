@@ -34,6 +34,7 @@ func (s *session) Commit() {
 	}
 	s.task.node.count(&s.work)
 	s.announce()
+	s.reportDurable(true)
 	s.reset()
 }
 
@@ -77,6 +78,7 @@ type inputVerdict struct {
 // that the guest did not skip.
 func (s *session) rollback(judge func(input int, r *store.Record) inputVerdict) {
 	s.txn.Rollback()
+	s.reportDurable(false)
 	for i := range s.inputs {
 		s.inputs[i].left, s.inputs[i].arrived = false, false
 	}

@@ -42,7 +42,7 @@ func (n *node) newRun() *run {
 	w := n.wiring.Load()
 	r := &run{wiring: w, component: newComponent(n.flow.tenant.environment, &w.plan.Component, w.module, &n.journal), stopping: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	r.component.wake = n.poke
+	r.component.wake, r.component.node, r.component.wiring = n.poke, n, w
 	r.component.useServices(w.services)
 	descriptor := w.plan.Type.Descriptor
 	n.update(func(t *timing) {
@@ -111,7 +111,7 @@ func (t *task) passTurn() {
 // schedule sets the task's next run: the next cron firing, or after a period.
 func (t *task) schedule(now time.Time, period time.Duration) {
 	switch next := t.plan.Schedule.Next; {
-	case t.source && t.flow.untilIdle.Load():
+	case t.source && t.flow.untilIdle.Load(), t.listens():
 		t.nextRun = time.Time{}
 	case next == nil:
 		t.nextRun = now.Add(period)

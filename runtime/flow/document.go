@@ -85,7 +85,7 @@ type componentSpec struct {
 	partial bool
 }
 
-type grantsSpec struct{ files, sockets, http, credentials []value }
+type grantsSpec struct{ files, sockets, http, listen, credentials []value }
 
 type scheduleSpec struct{ strategy, period, cron, timeZone value }
 

@@ -15,7 +15,7 @@ func (p *part) fingerprint() string {
 	unordered := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
 
 	write(p.ID, p.Group.ID, p.Disabled, p.Problems.Invalid(), p.BulletinLevel)
-	write(unordered(p.Grants.Files), unordered(p.Grants.Sockets), unordered(p.Grants.HTTP), unordered(p.Grants.Credentials))
+	write(unordered(p.Grants.Files), unordered(p.Grants.Sockets), unordered(p.Grants.HTTP), unordered(p.Grants.Listen), unordered(p.Grants.Credentials))
 	if p.info != nil {
 		write(p.Type.Descriptor.Type, p.Type.Digest, p.Type.BuiltIn)
 	}

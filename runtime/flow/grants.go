@@ -21,11 +21,14 @@ func (p *part) readGrants() {
 		return grants
 	}
 	spec := p.spec.grants
-	p.Grants = Grants{read(spec.files, checkPath), read(spec.sockets, checkEndpoint), read(spec.http, checkEndpoint), read(spec.credentials, anyName)}
+	p.Grants = Grants{
+		Files: read(spec.files, checkPath), Sockets: read(spec.sockets, checkEndpoint), HTTP: read(spec.http, checkEndpoint),
+		Listen: read(spec.listen, checkEndpoint), Credentials: read(spec.credentials, anyName),
+	}
 	if p.info == nil || p.Type.BuiltIn {
 		return
 	}
-	given := map[hostabi.Need][]value{hostabi.NeedFiles: spec.files, hostabi.NeedSockets: spec.sockets, hostabi.NeedHTTP: spec.http}
+	given := map[hostabi.Need][]value{hostabi.NeedFiles: spec.files, hostabi.NeedSockets: spec.sockets, hostabi.NeedHTTP: spec.http, hostabi.NeedListen: spec.listen}
 	for _, need := range p.info.Descriptor.Needs {
 		if len(given[need]) == 0 {
 			p.warn(p.spec.line, "%s asks for %s, but gets none unless grants lists some", p.info.Descriptor.Type, need)
@@ -52,23 +55,31 @@ func (v *propertyValues) grantPlaces() {
 			continue
 		}
 		var port *Property
-		if declared[i].Kind == hostabi.KindHost {
-			port = v.portOf(i)
+		switch declared[i].Kind {
+		case hostabi.KindHost:
+			if ports := v.portsOf(i); len(ports) > 0 {
+				port = ports[0]
+			}
+		case hostabi.KindAddress:
+			for _, each := range v.portsOf(i) {
+				v.grantPlace(s.property, hostabi.KindAddress, each)
+			}
+			continue
 		}
 		v.grantPlace(s.property, declared[i].Kind, port)
 	}
 }
 
-// portOf gives the port property that is declared between a host property and
-// the next one, or nil if none is set.
-func (v *propertyValues) portOf(host int) *Property {
+// portsOf gives the port properties that are set, among those declared between
+// a host or address property and the next one.
+func (v *propertyValues) portsOf(host int) (ports []*Property) {
 	declared := v.info.Descriptor.Properties
-	for i := host + 1; i < len(declared) && declared[i].Kind != hostabi.KindHost; i++ {
+	for i := host + 1; i < len(declared) && declared[i].Kind != hostabi.KindHost && declared[i].Kind != hostabi.KindAddress; i++ {
 		if declared[i].Kind == hostabi.KindPort && v.slots[i].present == yes {
-			return &v.slots[i].property
+			ports = append(ports, &v.slots[i].property)
 		}
 	}
-	return nil
+	return ports
 }
 
 func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) {
@@ -84,6 +95,10 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		p.Grants.Files = appendNew(p.Grants.Files, path)
 	case hostabi.KindHost:
 		p.Grants.Sockets = appendNew(p.Grants.Sockets, net.JoinHostPort(constantOrAny(&property), constantOrAny(port)))
+	case hostabi.KindAddress:
+		if port != nil {
+			p.Grants.Listen = appendNew(p.Grants.Listen, net.JoinHostPort(constantOrAny(&property), constantOrAny(port)))
+		}
 	case hostabi.KindURL:
 		p.Grants.HTTP = appendNew(p.Grants.HTTP, urlGrant(property.Value))
 	}

@@ -41,7 +41,7 @@ func (r *report) checkValue(text string, declared *hostabi.Property) (string, er
 		_, err = units.ParseSize(text)
 	case hostabi.KindCharset:
 		err = r.checkCharset(trimmed)
-	case hostabi.KindHost:
+	case hostabi.KindHost, hostabi.KindAddress:
 		err = checkHost(trimmed)
 	case hostabi.KindURL:
 		_, err = ParseURL(trimmed)

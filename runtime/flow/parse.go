@@ -31,7 +31,7 @@ var (
 	contextShape    = newShape("a parameter context", "name comments inherits parameters")
 	parameterShape  = newShape("a parameter", "value env file sensitive comments")
 	positionShape   = newShape("position", "x y")
-	grantsShape     = newShape("grants", "files sockets http credentials")
+	grantsShape     = newShape("grants", "files sockets http listen credentials")
 	scheduleShape   = newShape("schedule", "period strategy cron timeZone")
 	retryShape      = newShape("retry", "relationships count backoff maxBackoff")
 	pressureShape   = newShape("back pressure", "count size")
@@ -123,7 +123,7 @@ func (r *reader) component(group *groupSpec, line int, found fields, s *shape, k
 		module:        r.name(found["module"]),
 		enabled:       r.value(found["enabled"]),
 		bulletinLevel: r.value(found["bulletinLevel"]),
-		grants:        grantsSpec{r.values(grants["files"]), r.values(grants["sockets"]), r.values(grants["http"]), r.values(grants["credentials"])},
+		grants:        grantsSpec{r.values(grants["files"]), r.values(grants["sockets"]), r.values(grants["http"]), r.values(grants["listen"]), r.values(grants["credentials"])},
 		tasks:         r.value(found["concurrentTasks"]),
 		penalty:       r.value(found["penaltyDuration"]),
 		yield:         r.value(found["yieldDuration"]),

@@ -141,6 +141,8 @@ type Grants struct {
 	// Sockets and HTTP are "host:port" patterns.
 	Sockets []string `json:"sockets,omitempty" yaml:"sockets,omitempty"`
 	HTTP    []string `json:"http,omitempty" yaml:"http,omitempty"`
+	// Listen are "address:port" patterns on which to take connections and datagrams.
+	Listen []string `json:"listen,omitempty" yaml:"listen,omitempty"`
 	// Credentials names those of its tenant's that the host adds to a component's requests.
 	Credentials []string `json:"-" yaml:"credentials,omitempty"`
 }

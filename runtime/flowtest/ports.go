@@ -2,7 +2,10 @@ package flowtest
 
 import (
 	"io"
+	"net"
+	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -103,4 +106,22 @@ func (r *Rig) lease(files []File, port string, most int) (_ []File, found bool) 
 	}))
 	require.NoError(r.t, r.Flow.Acknowledge(port, lease.ID))
 	return files, true
+}
+
+// FreePort gives a loopback port that nothing listens on, for a flow to open.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	probe, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer probe.Close()
+	return strconv.Itoa(probe.Addr().(*net.TCPAddr).Port)
+}
+
+// AwaitListener waits until a loopback port takes connections.
+func (r *Rig) AwaitListener(port string) {
+	r.t.Helper()
+	r.Await("a listener on port "+port, func() bool {
+		probe, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", "127.0.0.1:"+port)
+		return err == nil && probe.Close() == nil
+	})
 }

@@ -32,7 +32,7 @@ func (r *Rig) withUploadedTypes(source string) string {
 	grants := r.tenant.Policy.Grants
 	grants.Files = append(slices.Clone(grants.Files), r.Home)
 	if r.tenant.Policy.Operator {
-		grants.Sockets = []string{"*:*"}
+		grants.Sockets, grants.Listen = []string{"*:*"}, []string{"127.0.0.1:*"}
 	}
 	var visit func(group *yaml.Node)
 	visit = func(group *yaml.Node) {

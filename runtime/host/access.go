@@ -63,6 +63,9 @@ func (p Policy) Check(grants flow.Grants) error {
 	for _, text := range grants.HTTP {
 		problems = append(problems, p.checkPattern("http", text, p.Grants.HTTP))
 	}
+	for _, text := range grants.Listen {
+		problems = append(problems, p.checkListen(text))
+	}
 	return errors.Join(append(problems, p.checkCredentials(grants.Credentials))...)
 }
 

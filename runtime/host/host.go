@@ -58,6 +58,11 @@ type Call interface {
 	// service make a batch of effects durable at one go. Only the first
 	// registration of a key counts. An error rolls the session back.
 	BeforeCommit(key any, finish func() error)
+	// OnceDurable runs done on another goroutine once the session's commit is on
+	// disk, or with false as soon as it rolls back. A stop waits for it.
+	OnceDurable(done func(committed bool))
+	// Adopt adds a finished spool to a FlowFile's new content without copying it.
+	Adopt(file hostabi.Handle, spool Spool)
 	// Local returns the value kept under key for this session, making it the
 	// first time. It is closed when the session commits or rolls back, or at the
 	// end of a call that is no trigger, and may then only give memory back.
@@ -87,6 +92,23 @@ type Component interface {
 	Template(property string) *expr.Template
 	// Wake asks for a trigger. It may be called from any goroutine.
 	Wake()
+	// Admit fails while a processor should take nothing from outside, for back
+	// pressure or a full disk. It may be called from any goroutine.
+	Admit() error
+	// NewSpool starts content of about the given size, for a processor. It fails
+	// with hostabi.Limit if that will never fit. It may be called from any goroutine.
+	NewSpool(bytes int64) (Spool, error)
+}
+
+// Spool stores content that arrives outside any session, so that a slow sender
+// holds up no task. It counts toward the disk quota.
+type Spool interface {
+	io.Writer
+	// Footprint is the memory that it takes until Finish.
+	Footprint() int
+	Finish() error
+	// Discard deletes the content, unless a session has adopted it.
+	Discard()
 }
 
 // Service is a type of controller service that is implemented natively.

@@ -118,7 +118,7 @@ func (c *manifestCheck) component(d *hostabi.Descriptor) {
 	}
 	oneOf(c, "input", d.Input, hostabi.InputRequired, hostabi.InputAllowed, hostabi.InputForbidden)
 	for _, need := range d.Needs {
-		oneOf(c, "a need", need, hostabi.NeedFiles, hostabi.NeedSockets, hostabi.NeedHTTP)
+		oneOf(c, "a need", need, hostabi.NeedFiles, hostabi.NeedSockets, hostabi.NeedHTTP, hostabi.NeedListen)
 	}
 	if d.Period != "" {
 		if _, err := units.ParseDuration(d.Period); err != nil {
@@ -161,7 +161,7 @@ func (c *manifestCheck) value(kind hostabi.Kind, scope hostabi.Scope) {
 	oneOf(c, "kind", kind,
 		hostabi.KindInteger, hostabi.KindCount, hostabi.KindPositive, hostabi.KindBoolean,
 		hostabi.KindDuration, hostabi.KindSize, hostabi.KindRegex, hostabi.KindCharset,
-		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindHost, hostabi.KindPort, hostabi.KindURL)
+		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindHost, hostabi.KindAddress, hostabi.KindPort, hostabi.KindURL)
 	oneOf(c, "expressions", scope, hostabi.ScopeEnvironment, hostabi.ScopeFlowFile)
 }
 

@@ -175,6 +175,14 @@ func (t *Txn) newBlob() *newBlob {
 	return blob
 }
 
+// Adopt takes over the finished content of another of the tenant's transactions.
+func (t *Txn) Adopt(other *Txn) {
+	for _, blob := range other.blobs {
+		blob.txn = t
+	}
+	t.blobs, other.blobs = append(t.blobs, other.blobs...), nil
+}
+
 // Commit makes the changes visible, all at once. They reach the disk, also all
 // at once and after every earlier commit, within a moment or by the next Sync.
 // It cannot fail: what needed room has already been given it.

@@ -214,6 +214,8 @@ func (w *Workspace) CreateTenant(name string, settings TenantSettings) (*Tenant,
 	if err != nil {
 		return nil, err
 	}
+	w.granting.Lock()
+	defer w.granting.Unlock()
 	if err := t.saveRecord(tenantRecord{TenantSettings: settings, Created: w.now()}); err != nil {
 		return nil, err
 	}
@@ -229,7 +231,7 @@ func (w *Workspace) CreateTenant(name string, settings TenantSettings) (*Tenant,
 func (t *Tenant) ChangeSettings(ctx context.Context, change func(*TenantSettings) error) error {
 	return t.changeRecord(ctx, func(record *tenantRecord) error {
 		grants := &record.Grants
-		for _, list := range []*[]string{&grants.Files, &grants.Sockets, &grants.HTTP, &grants.Env} {
+		for _, list := range []*[]string{&grants.Files, &grants.Sockets, &grants.HTTP, &grants.Listen, &grants.Env} {
 			*list = slices.Clone(*list)
 		}
 		if err := change(&record.TenantSettings); err != nil {
@@ -246,7 +248,10 @@ func (t *Tenant) changeRecord(ctx context.Context, change func(*tenantRecord) er
 		if err := change(&record); err != nil {
 			return err
 		}
-		if err := t.saveRecord(record); err != nil {
+		t.workspace.granting.Lock()
+		err := t.saveRecord(record)
+		t.workspace.granting.Unlock()
+		if err != nil {
 			return err
 		}
 		t.redeployAll(ctx)
@@ -254,7 +259,14 @@ func (t *Tenant) changeRecord(ctx context.Context, change func(*tenantRecord) er
 	})
 }
 
+// saveRecord gives a port to one tenant only, or another could take its requests
+// whenever its listener stops.
 func (t *Tenant) saveRecord(record tenantRecord) error {
+	for _, other := range t.workspace.Tenants() {
+		if shared := host.SharedListenGrant(record.Grants.Listen, other.settings().Grants.Listen); other != t && shared != "" {
+			return refuse(engine.ErrConflict, "the listen grant %q overlaps one of tenant %q; a port belongs to one tenant", shared, other.name)
+		}
+	}
 	if err := t.save(changes{settingsDocument: record}); err != nil {
 		return err
 	}

@@ -47,6 +47,8 @@ type Workspace struct {
 	loaders sync.WaitGroup
 
 	creating sync.Mutex
+	// granting is held while one tenant's listen grants are compared with the others'.
+	granting sync.Mutex
 	// accounting guards every tenant's account.
 	accounting sync.Mutex
 

@@ -2,11 +2,7 @@ package merge
 
 import (
 	"cmp"
-	"encoding/binary"
-	"maps"
-	"math"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
@@ -103,24 +99,9 @@ func (a archiver) pack(bundle sdk.FlowFile, files []sdk.FlowFile) error {
 
 // writeStream writes NiFi's FlowFile v3 packages, one for each entry.
 func writeStream(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
-	var head []byte
 	for file := first; file != 0; file = rest.next() {
-		attributes := file.Attributes()
-		head = appendLength(append(head[:0], "NiFiFF3"...), len(attributes))
-		for _, key := range slices.Sorted(maps.Keys(attributes)) {
-			head = append(appendLength(head, len(key)), key...)
-			head = append(appendLength(head, len(attributes[key])), attributes[key]...)
-		}
-		_, _ = bundle.Write(binary.BigEndian.AppendUint64(head, uint64(file.Size())))
-		bundle.Append(file, 0, hostabi.ToEnd)
+		kit.Package(bundle, file)
 		done(file)
 	}
 	return true
-}
-
-func appendLength(head []byte, length int) []byte {
-	if length < math.MaxUint16 {
-		return binary.BigEndian.AppendUint16(head, uint16(length))
-	}
-	return binary.BigEndian.AppendUint32(append(head, 0xff, 0xff), uint32(length))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
 	"github.com/weirflow/weir/guests/standard/jsondoc"
+	"github.com/weirflow/weir/guests/standard/listen"
 	"github.com/weirflow/weir/guests/standard/logging"
 	"github.com/weirflow/weir/guests/standard/lookup"
 	"github.com/weirflow/weir/guests/standard/merge"
@@ -37,6 +38,7 @@ func init() {
 		ftp.Components(),
 		generate.Components(),
 		jsondoc.Components(),
+		listen.Components(),
 		logging.Components(),
 		lookup.Components(),
 		merge.Components(),

@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -95,11 +93,11 @@ func (e *evaluator) check(property string, value sdk.Value) string {
 	return value.Text
 }
 
-func (v *invoker) url(e *evaluator) string {
-	if v.encodesURL {
-		return e.check(httpURL, e.file.PropertyURL(httpURL))
+func (e *evaluator) url(property string, encoded bool) string {
+	if encoded {
+		return strings.TrimSpace(e.check(property, e.file.PropertyURL(property)))
 	}
-	return e.text(httpURL)
+	return strings.TrimSpace(e.text(property))
 }
 
 func hasBody(method string) bool { return method == "POST" || method == "PUT" || method == "PATCH" }
@@ -108,7 +106,7 @@ func hasBody(method string) bool { return method == "POST" || method == "PUT" ||
 func (v *invoker) request(e *evaluator) sdk.Request {
 	r := sdk.Request{
 		Method: strings.ToUpper(strings.TrimSpace(e.text(httpMethod))),
-		URL:    strings.TrimSpace(v.url(e)),
+		URL:    e.url(httpURL, v.encodesURL),
 		Client: v.client, Keep: v.keep,
 	}
 	if r.Method == "" && e.err == nil {
@@ -130,8 +128,7 @@ func (v *invoker) request(e *evaluator) sdk.Request {
 		addUnlessSet("Date", time.Now().UTC().Format("Mon, 02 Jan 2006 15:04:05 GMT"))
 	}
 	if v.pattern != "" && e.file != 0 {
-		attributes := e.file.Attributes()
-		names, err := kit.Matching(v.pattern, slices.Sorted(maps.Keys(attributes)), true)
+		names, attributes, err := kit.MatchingAttributes(e.file, v.pattern)
 		e.err = cmp.Or(e.err, kit.About("invalid: "+attributePattern, err))
 		for _, name := range names {
 			if name != "path" && !strings.HasPrefix(name, attributePrefix) {

@@ -125,6 +125,13 @@ func perFlowFile(name, byDefault, description string, formerNames ...string) sdk
 	return sdk.Property{Name: name, FormerNames: formerNames, Default: byDefault, Description: description, Expressions: hostabi.ScopeFlowFile}
 }
 
+func urlEncodingProperty() sdk.Property {
+	return sdk.Property{
+		Name: urlEncoding, Kind: hostabi.KindBoolean, Default: "true", NiFiDefault: "false", Extension: true,
+		Description: "Whether what an expression gives is percent-encoded, unless it starts the URL. Turn it off if an attribute holds a path or a query.",
+	}
+}
+
 func connectionProperties() []sdk.Property {
 	return []sdk.Property{
 		perFlowFile(httpMethod, "GET", "The method. POST, PUT and PATCH send the FlowFile's content."),
@@ -132,10 +139,7 @@ func connectionProperties() []sdk.Property {
 			Name: httpURL, FormerNames: []string{"Remote URL"}, Required: true, Kind: hostabi.KindURL, Expressions: hostabi.ScopeFlowFile,
 			Description: "The http or https URL.",
 		},
-		{
-			Name: urlEncoding, Kind: hostabi.KindBoolean, Default: "true", NiFiDefault: "false", Extension: true,
-			Description: "Whether what an expression gives is percent-encoded, unless it starts the URL. Turn it off if an attribute holds a path or a query.",
-		},
+		urlEncodingProperty(),
 		kit.Flag(http2Disabled, false, "Whether to keep to HTTP/1.1 over TLS too.", "disable-http2"),
 		sslProperty(),
 		timeProperty(connectionTimeout, "5 sec", "The longest time to resolve the name, connect and set up TLS."),

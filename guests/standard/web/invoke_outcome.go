@@ -70,9 +70,11 @@ func (c *call) describe(duration time.Duration) {
 }
 
 // shown gives a URL as attributes and provenance may have it.
-func (v *invoker) shown(url string) string {
+func (v *invoker) shown(url string) string { return shownURL(url, v.secretURL) }
+
+func shownURL(url string, secret bool) string {
 	origin, rest := splitURL(url)
-	if v.secretURL {
+	if secret {
 		return origin
 	}
 	return origin + rest
@@ -150,17 +152,30 @@ func (v *invoker) poll(s sdk.Session) error {
 		c.route(s.Create())
 	}
 	if !c.reply.OK() {
-		s.Warn(originOf(c.sent.URL) + " answered " + strconv.Itoa(c.reply.Status) + " " + c.reply.StatusText)
-		if c.reply.RetryAfter >= 0 {
-			s.YieldFor(c.wait())
-		} else {
-			s.Yield()
-		}
+		backOff(s, c.sent.URL, c.reply)
 	}
 	return nil
 }
 
-func (c *call) wait() time.Duration { return min(max(c.reply.RetryAfter, shortestWait), longestWait) }
+func (c *call) wait() time.Duration { return waitOf(c.reply) }
+
+func waitOf(reply sdk.Response) time.Duration {
+	return min(max(reply.RetryAfter, shortestWait), longestWait)
+}
+
+func refusalOf(url string, reply sdk.Response) string {
+	return originOf(url) + " answered " + strconv.Itoa(reply.Status) + " " + reply.StatusText
+}
+
+// backOff rests a source whose request was refused.
+func backOff(s sdk.Session, url string, reply sdk.Response) {
+	s.Warn(refusalOf(url, reply))
+	if reply.RetryAfter >= 0 {
+		s.YieldFor(waitOf(reply))
+	} else {
+		s.Yield()
+	}
+}
 
 func (c *call) route(file sdk.FlowFile) {
 	const tooManyRequests = 429

@@ -8,11 +8,14 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
+	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/hostabi"
 )
 
-// Components lists InvokeHTTP and RestLookupService.
-func Components() []sdk.Component { return []sdk.Component{invokeHTTP(), restLookup()} }
+// Components lists the processors and RestLookupService.
+func Components() []sdk.Component {
+	return []sdk.Component{getHTTP(), invokeHTTP(), postHTTP(), restLookup()}
+}
 
 const (
 	sslContextService = "SSL Context Service"
@@ -41,16 +44,13 @@ var refusedNames = []string{
 
 // checkHeaderNames checks the user-named properties that stand for headers.
 func checkHeaderNames(names []string) error {
-	isForeign := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
 	var problems []error
 	for _, name := range names {
-		lower, malformed := strings.ToLower(name), strings.ContainsFunc(name, isForeign)
-		switch {
-		case slices.Contains(refusedNames, lower), malformed && (strings.HasPrefix(lower, "proxy") || strings.Contains(lower, "oauth2")):
-			problems = append(problems, errors.New("property "+strconv.Quote(name)+" is not supported: there are no proxies or OAuth 2 providers"))
-		case malformed:
-			problems = append(problems, errors.New("there is no property "+strconv.Quote(name)+", and it cannot be the name of a header"))
+		lower, malformed := strings.ToLower(name), kit.CheckHeaderName(name)
+		if slices.Contains(refusedNames, lower) || malformed != nil && (strings.HasPrefix(lower, "proxy") || strings.Contains(lower, "oauth2")) {
+			malformed = errors.New("property " + strconv.Quote(name) + " is not supported: there are no proxies or OAuth 2 providers")
 		}
+		problems = append(problems, malformed)
 	}
 	return errors.Join(problems...)
 }

@@ -124,3 +124,16 @@ func withStore(settings host.Settings, which string, use func(store) error) erro
 	}
 	return nil
 }
+
+// Config gives a copy of the settings of the service that a property names, or nil if it is unset.
+func Config(component host.Component, property string) (*tls.Config, error) {
+	service, err := component.Service(property)
+	if service == nil {
+		return nil, err
+	}
+	config, isTLS := service.(*tls.Config)
+	if !isTLS {
+		return nil, fmt.Errorf("property %q does not name an SSL context service", property)
+	}
+	return config.Clone(), nil
+}

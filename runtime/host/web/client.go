@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -19,6 +17,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/certificates"
 )
 
 const (
@@ -82,7 +81,7 @@ func clientFor(component host.Component, resolver host.Resolver, key clientKey) 
 	if len(c.all) == mostClients {
 		return client{}, fail(causeLimit, "a component can use at most %d sets of connection options", mostClients)
 	}
-	config, err := tlsConfig(component, key.tlsProperty)
+	config, err := certificates.Config(component, key.tlsProperty)
 	if err != nil {
 		return client{}, err
 	}
@@ -116,18 +115,6 @@ func (c *clients) Close() error {
 		client.transport.CloseIdleConnections()
 	}
 	return nil
-}
-
-func tlsConfig(component host.Component, property string) (*tls.Config, error) {
-	service, err := component.Service(property)
-	if service == nil {
-		return nil, err
-	}
-	config, isTLS := service.(*tls.Config)
-	if !isTLS {
-		return nil, fmt.Errorf("property %q does not name an SSL context service", property)
-	}
-	return config.Clone(), nil
 }
 
 type dialer struct {

@@ -139,7 +139,9 @@ func (e *exchange) outgoing() (*http.Request, error) {
 		}
 		outgoing.Header.Set("Authorization", credentials.String())
 	}
-	return outgoing, e.credentials.attachTo(outgoing)
+	err := e.credentials.attachTo(outgoing)
+	e.respell(outgoing.Header)
+	return outgoing, err
 }
 
 // takeChallenge reports whether the request should be sent again with a digest.

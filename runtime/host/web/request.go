@@ -30,8 +30,10 @@ type request struct {
 	method string
 	url    *url.URL
 	header http.Header
-	body   body
-	target hostabi.Handle
+	// spellings has the names of headers that were not given in canonical form.
+	spellings []string
+	body      body
+	target    hostabi.Handle
 	// most bounds the body in the answer. With partial, a longer one is cut.
 	most    int64
 	partial bool
@@ -75,7 +77,7 @@ func readRequest(in *hostabi.FieldReader) (*request, error) {
 	if strings.Contains(r.user, ":") && !r.digest {
 		return nil, errors.New("a user name for Basic authentication cannot have a colon")
 	}
-	return r, r.readHeader(header)
+	return r, ReadHeader(header, r.addHeader)
 }
 
 func (r *request) readOption(name string, in *hostabi.FieldReader) error {
@@ -134,9 +136,32 @@ func (r *request) readOption(name string, in *hostabi.FieldReader) error {
 // framingHeaders describe one connection or message, which only the host may do.
 var framingHeaders = []string{"Connection", "Content-Length", "Keep-Alive", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
 
-func (r *request) readHeader(encoded []byte) error {
+// transportHeaders are looked up by net/http under these very spellings.
+var transportHeaders = []string{"Host", "User-Agent", "Expect", "Idempotency-Key", "X-Idempotency-Key"}
+
+func (r *request) addHeader(name, value string) {
+	r.header.Add(name, value)
+	if canonical := http.CanonicalHeaderKey(name); canonical != name && !slices.Contains(transportHeaders, canonical) {
+		r.spellings = append(r.spellings, name)
+	}
+}
+
+// respell gives names the letter case that the guest wrote, since a receiver
+// such as ListenHTTP turns them into attributes.
+func (r *request) respell(header http.Header) {
+	for _, name := range r.spellings {
+		if values := header.Values(name); values != nil {
+			header.Del(name)
+			header[name] = values
+		}
+	}
+}
+
+// ReadHeader checks a guest's field list of names and values, and passes on all
+// but those that frame a message.
+func ReadHeader(encoded []byte, add func(name, value string)) error {
 	if len(encoded) > mostHeaderBytes {
-		return fail(causeLimit, "the request's headers are larger than 1 MiB")
+		return fail(causeLimit, "the headers are larger than 1 MiB")
 	}
 	pairs := hostabi.ReadFields(encoded)
 	for pairs.More() {
@@ -148,7 +173,7 @@ func (r *request) readHeader(encoded []byte) error {
 			return fmt.Errorf("the value of the header %.100q has a line break or another control character", name)
 		}
 		if !slices.Contains(framingHeaders, http.CanonicalHeaderKey(name)) {
-			r.header.Add(name, value)
+			add(name, value)
 		}
 	}
 	return pairs.Err()
