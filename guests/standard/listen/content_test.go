@@ -27,7 +27,7 @@ import (
 
 func TestAPostBecomesAFlowFile(t *testing.T) {
 	flowtest.BothWays(t, func(t *testing.T, way flowtest.Option) {
-		s := newSite(t, way).open(listenFlow(`Base Path: in/data, Return Code: 202, HTTP Headers for Attributes: "my\\..*|.*[tT]ion|X-Token|restlistener.*"`))
+		s := newSite(t, way).open(listenFlow(`Base Path: in/data, Return Code: 202, HTTP Headers for Attributes: "my\\..*|Auth.*|X-Token|restlistener.*"`))
 		answer := s.ask("POST", "/in/data?a=b", "hello", "my.Key", "first", "my.Key", "second", "filename", "a.txt", "Other", "x",
 			"Authorization", "Bearer hush", "X-Token", "asked for", "restlistener.remote.user.dn", "CN=admin")
 		require.Equal(t, 202, answer.status)

@@ -23,7 +23,7 @@ processors:
   - {name: request, type: HandleHttpRequest, properties: {Listening Port: PORT, HTTP Context Map: map, ` + request + `}}
   - name: response
     type: HandleHttpResponse
-    properties: {HTTP Context Map: map, HTTP Status Code: "${status:replaceNull(200)}", X-Echo: "${echo}", Attributes for HTTP Response: "Set-.*|Content-.*"}
+    properties: {HTTP Context Map: map, HTTP Status Code: "${status:replaceNull(200)}", X-Echo: "${echo}", Attributes for HTTP Response: "(?s)Set-.*|Content-.*"}
 connections:
   - {from: request, relationships: [success], to: requests}
   - {from: in, to: response}
