@@ -46,7 +46,7 @@ func (n *node) newRun() *run {
 	r.component.useServices(w.services)
 	descriptor := w.plan.Type.Descriptor
 	n.update(func(t *timing) {
-		*t = timing{yieldUntil: t.yieldUntil, poked: descriptor != nil && descriptor.TriggerAtStart}
+		*t = timing{yieldUntil: t.yieldUntil, poked: descriptor != nil && descriptor.TriggerAtStart || w.listens()}
 	})
 	return r
 }

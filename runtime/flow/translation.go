@@ -201,7 +201,7 @@ func (q queueSpec) backPressure() outline.BackPressure {
 }
 
 func (g grantsSpec) byKind() map[string][]string {
-	kinds := map[string][]string{"files": texts(g.files), "sockets": texts(g.sockets), "http": texts(g.http), "credentials": texts(g.credentials)}
+	kinds := map[string][]string{"files": texts(g.files), "sockets": texts(g.sockets), "listen": texts(g.listen), "http": texts(g.http), "credentials": texts(g.credentials)}
 	if maps.DeleteFunc(kinds, func(_ string, granted []string) bool { return granted == nil }); len(kinds) == 0 {
 		return nil
 	}

@@ -69,7 +69,7 @@ func (a *adapter) adaptComponent(c *outline.Component) {
 		if c.Type = descriptor.Type; strings.Contains(from.class, ".") && !strings.HasPrefix(from.class, "org.apache.nifi.") {
 			a.warn(&c.Identity, "%s is not NiFi's own, but is taken for the built-in %s; if it differs, write it as a module", from.class, c.Type)
 		}
-		if a.isMiNiFi() {
+		if a.isFromMiNiFi(c) {
 			a.adaptMiNiFi(c)
 		}
 		a.adaptProperties(c, descriptor)
@@ -141,6 +141,9 @@ func (a *adapter) declaredProperties(c *outline.Component, descriptor *hostabi.D
 		value, given := values[declared.Name]
 		if given && (!isDefault(&declared, value) || applies(descriptor, declared.When, values)) {
 			properties = append(properties, outline.Property{Name: declared.Name, Value: value})
+		}
+		if !given && declared.Kind == hostabi.KindAddress {
+			a.warn(&c.Identity, "it listens only on %s, where NiFi listens on every address; to take requests from other machines, set %q to 0.0.0.0", declared.Default, declared.Name)
 		}
 		user := values[strings.Replace(declared.Name, "Password", "Username", 1)]
 		if !given && declared.Sensitive && user != "" && a.format != FlowJSON && a.format != FlowXML {
@@ -233,7 +236,7 @@ func (a *adapter) respell(c *outline.Component, names []string) []string {
 		return names
 	}
 	return sortedSet(each(names, func(name string) string {
-		if a.isMiNiFi() && c.Type == "InvokeHTTP" && name == "success" {
+		if a.isFromMiNiFi(c) && c.Type == "InvokeHTTP" && name == "success" {
 			return "Original"
 		}
 		if i := slices.IndexFunc(descriptor.Relationships, func(r hostabi.Relationship) bool { return strings.EqualFold(r.Name, name) }); i >= 0 {

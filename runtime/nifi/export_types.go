@@ -26,6 +26,9 @@ func (x *exporter) typed(g *outline.Group, c *outline.Component, kind string) ob
 			x.warn(c.Identity, "NiFi has no %s; replace this component there", descriptor.Type)
 		}
 	}
+	if len(c.Grants) > 0 {
+		x.warn(c.Identity, "its grants are left out, as NiFi has no sandbox; there it can reach all that NiFi can")
+	}
 	level := strings.ToUpper(cmp.Or(c.BulletinLevel, "warn"))
 	o := identity(c.Identity, g, kind, object{
 		"type": class, "bundle": object{"group": "org.apache.nifi", "artifact": "nifi-standard-nar", "version": bundleVersion},
@@ -84,6 +87,12 @@ func (x *exporter) portable(c *outline.Component, descriptor *hostabi.Descriptor
 		value, given := values[declared.Name]
 		differs := declared.NiFiDefault != "" && applies(descriptor, declared.When, values)
 		switch {
+		case declared.Kind == hostabi.KindAddress && declared.Extension:
+			if value != "0.0.0.0" {
+				x.warn(c.Identity, "NiFi has no property %q, and listens on every address", declared.Name)
+			}
+		case declared.Kind == hostabi.KindAddress && !given:
+			x.warn(c.Identity, "property %q is unset, so NiFi listens on every address", declared.Name)
 		case declared.Extension && (given || differs) && !strings.EqualFold(cmp.Or(value, declared.Default), cmp.Or(declared.NiFiDefault, declared.Default)):
 			x.warn(c.Identity, "NiFi has no property %q, and behaves as if it were %s", declared.Name, describeDefault(declared))
 		case declared.Extension:

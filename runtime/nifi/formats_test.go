@@ -90,3 +90,19 @@ func TestDamagedFilesGiveAReadableFlowOrAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestDefaultsThatCannotBeKeptAreReported(t *testing.T) {
+	const cpp = "minifi.processors.CompressContent"
+	got := imported(t, definition(t, object{"processors": []object{
+		processor("open", "Listen", nil), processor("bound", "Listen", object{"Hostname": "0.0.0.0"}),
+		processor("wraps", cpp, nil), processor("plain", cpp, object{"Encapsulate in TAR": "false"}), processor("java", "CompressContent", nil),
+	}}))
+	require.Len(t, got.Problems, 2, got.Problems.Error())
+	assert.Contains(t, got.Problems[0].Message, "listens only on 127.0.0.1")
+	assert.Contains(t, got.Problems[1].Message, "TAR archive")
+
+	_, warnings, err := Export([]byte("processors: [{name: a, type: Listen, grants: {listen: ['*:80']}, autoTerminate: success}]"), testCatalog{})
+	require.NoError(t, err)
+	assert.Contains(t, warnings.Error(), "its grants are left out")
+	assert.Contains(t, warnings.Error(), "NiFi listens on every address")
+}

@@ -28,7 +28,17 @@ var harmless = []struct {
 	{only: "InvokeHTTP", names: []string{"Proxy Type"}},
 	// It matters only with the response cache, which is refused.
 	{only: "InvokeHTTP", names: []string{"etag-max-cache-size", "Response Cache Size"}},
+	// Connections need no threads, and forms are streamed.
+	{only: "ListenHTTP", names: []string{"max-thread-pool-size", "Maximum Thread Pool Size", "multipart-read-buffer-size", "Multipart Read Buffer Size"}},
+	{only: "HandleHttpRequest", names: []string{"Maximum Threads", "multipart-read-buffer-size", "Multipart Read Buffer Size"}},
+	// A request is confirmed at once, so none is held.
+	{only: "ListenHTTP", names: []string{"Max Unconfirmed Flowfile Time"}},
+	// A client that is offered both can do with HTTP/1.1.
+	{names: []string{"HTTP Protocols"}, value: "h2 http/1.1"},
+	{names: []string{"HTTP Protocols"}, value: "H2_HTTP_1_1"},
+	{names: []string{"HTTP Protocols"}, value: "HTTP_1_1"},
 	// These are MiNiFi C++'s.
+	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},
 	{only: "LogAttribute", names: []string{"Hexencode Payload"}, value: "false"},
 	{only: "MergeContent", names: []string{"Batch Size"}},

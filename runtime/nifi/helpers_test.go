@@ -28,6 +28,8 @@ func (testCatalog) Types(string) (types []flow.Type, _ error) {
 			{Name: "Password", Sensitive: true},
 			{Name: "Count", Kind: hostabi.KindCount},
 		}},
+		{Type: "Listen", Input: hostabi.InputForbidden, Properties: []hostabi.Property{{Name: "Hostname", Default: "127.0.0.1", Kind: hostabi.KindAddress}}},
+		{Type: "CompressContent", Input: hostabi.InputAllowed},
 		{Type: "Keep", Input: hostabi.InputAllowed, Properties: []hostabi.Property{
 			{Name: "Conflict", Default: "fail", NiFiDefault: "replace", Allowed: []string{"fail", "replace"}},
 			{Name: "Settle", Default: "1 sec", NiFiDefault: "0 sec", Extension: true, Kind: hostabi.KindDuration},

@@ -9,6 +9,11 @@ import (
 
 func (d *document) isMiNiFi() bool { return d.format == MiNiFiYAML || d.format == MiNiFiJSON }
 
+// isFromMiNiFi also knows a component by its class, as MiNiFi C++ reads NiFi's own format too.
+func (a *adapter) isFromMiNiFi(c *outline.Component) bool {
+	return a.isMiNiFi() || strings.HasPrefix(a.origins[c].class, "org.apache.nifi.minifi.")
+}
+
 // MiNiFi C++ has processors of its own under NiFi's names. They spell some
 // things differently, and say "no limit" with a number.
 var (
@@ -22,6 +27,11 @@ var (
 )
 
 func (a *adapter) adaptMiNiFi(c *outline.Component) {
+	const inTAR = "Encapsulate in TAR"
+	if c.Type == "CompressContent" && !slices.ContainsFunc(c.Properties, func(p outline.Property) bool { return p.Name == inTAR && p.Value != "" }) {
+		a.warn(&c.Identity, "with %q unset, MiNiFi C++ wraps the content in a TAR archive and Weir does not; "+
+			"if the other end needs one, put a MergeContent with the format TAR before compressing, or an UnpackContent after decompressing", inTAR)
+	}
 	c.Properties = slices.DeleteFunc(c.Properties, func(property outline.Property) bool {
 		number, _, _ := strings.Cut(property.Value, " ")
 		return number != "" && number == minifiNoLimit[property.Name] && a.names.Property(c, property.Name) != nil

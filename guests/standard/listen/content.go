@@ -36,7 +36,7 @@ func listenHTTP() sdk.Processor {
 		Descriptor: sdk.Descriptor{
 			Type: "ListenHTTP", FormerTypes: kit.NiFiClass("ListenHTTP"),
 			Summary: "Takes POST requests, and answers each once its FlowFiles are on disk.",
-			Input:   hostabi.InputForbidden, TriggerAtStart: true, Needs: []hostabi.Need{hostabi.NeedListen},
+			Input:   hostabi.InputForbidden, Needs: []hostabi.Need{hostabi.NeedListen},
 			Properties: slices.Concat([]sdk.Property{
 				hostnameProperty(true), main, health,
 				{Name: basePath, Default: "contentListener", Expressions: hostabi.ScopeEnvironment, Description: "The path to post to, or / for any. GET on healthcheck below it answers OK."},

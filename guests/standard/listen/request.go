@@ -46,7 +46,7 @@ func handleRequest() sdk.Processor {
 		Descriptor: sdk.Descriptor{
 			Type: "HandleHttpRequest", FormerTypes: kit.NiFiClass("HandleHttpRequest"),
 			Summary: "Turns each HTTP request into a FlowFile, which HandleHttpResponse later answers.",
-			Input:   hostabi.InputForbidden, TriggerAtStart: true, Needs: []hostabi.Need{hostabi.NeedListen},
+			Input:   hostabi.InputForbidden, Needs: []hostabi.Need{hostabi.NeedListen},
 			Properties: slices.Concat(properties, []sdk.Property{
 				{Name: moreMethods, Description: "Other methods to take, with commas between them."},
 				{Name: urlCharset, Default: "UTF-8", Kind: hostabi.KindCharset, Description: "That of the query, unless the request's Content-Type names one."},
