@@ -162,12 +162,12 @@ func inOrder(count int) []int {
 // loose expectation may have to give its first choice up to a strict one.
 func pair(count int, fits func(wanted, got int) bool) []int {
 	const free = -1
-	takenBy := slices.Repeat([]int{free}, count)
+	takenBy, next := slices.Repeat([]int{free}, count), 0
 	var assign func(wanted int, tried map[int]bool) bool
 	assign = func(wanted int, tried map[int]bool) bool {
 		for offset := range count {
-			if got := (wanted + offset) % count; takenBy[got] == free && fits(wanted, got) {
-				takenBy[got] = wanted
+			if got := (next + offset) % count; takenBy[got] == free && fits(wanted, got) {
+				takenBy[got], next = wanted, got+1
 				return true
 			}
 		}

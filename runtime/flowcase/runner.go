@@ -66,7 +66,31 @@ func NewRunner(ctx context.Context, options Options) (_ *Runner, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.runtime.Config.Scripts = keptScripts{r.runtime.Config.Scripts, r}
 	return r, nil
+}
+
+// keptScripts keeps the interpreter loaded from one case to the next.
+type keptScripts struct {
+	engine.Scripts
+	runner *Runner
+}
+
+func (s keptScripts) Load(ctx context.Context, into *sandbox.Sandbox) (*sandbox.Module, error) {
+	const noPath = ""
+	return s.runner.keep(noPath, func() (*sandbox.Module, error) { return s.Scripts.Load(ctx, into) })
+}
+
+func (r *Runner) keep(path string, load func() (*sandbox.Module, error)) (*sandbox.Module, error) {
+	loaded, known := r.modules[path]
+	if !known {
+		loaded.module, loaded.err = load()
+		r.modules[path] = loaded
+	}
+	if loaded.err != nil {
+		return nil, loaded.err
+	}
+	return loaded.module.Retain(), nil
 }
 
 // Close releases the modules.
@@ -79,25 +103,17 @@ func (r *Runner) Close() error {
 	return r.runtime.Close()
 }
 
-// Compilations counts the modules that were not found in the cache.
-func (r *Runner) Compilations() int64 { return r.runtime.Sandbox.Stats().Compilations }
-
 // resolver finds the modules that a file names.
 func (r *Runner) resolver(ctx context.Context, file string) engine.ModuleResolver {
 	return func(ref string) (*sandbox.Module, error) {
 		path := beside(file, ref)
-		loaded, known := r.modules[path]
-		if !known {
-			var wasm []byte
-			if wasm, loaded.err = r.options.ReadModule(ctx, path); loaded.err == nil {
-				loaded.module, loaded.err = r.runtime.Sandbox.Load(ctx, wasm)
+		return r.keep(path, func() (*sandbox.Module, error) {
+			wasm, err := r.options.ReadModule(ctx, path)
+			if err != nil {
+				return nil, err
 			}
-			r.modules[path] = loaded
-		}
-		if loaded.err != nil {
-			return nil, loaded.err
-		}
-		return loaded.module.Retain(), nil
+			return r.runtime.Sandbox.Load(ctx, wasm)
+		})
 	}
 }
 

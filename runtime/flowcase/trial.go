@@ -120,6 +120,7 @@ func (t *trial) close() (err error) {
 	}
 	if t.engine != nil {
 		t.engine.Close()
+		t.runner.runtime.Sandbox.DropIdle() // they belong to its tenant
 	}
 	if t.store != nil {
 		err = errors.Join(err, t.store.Close())

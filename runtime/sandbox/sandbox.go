@@ -155,7 +155,7 @@ func New(config Config) (*Sandbox, error) {
 // in a call is dropped when that returns.
 func (s *Sandbox) Close() error {
 	s.end()
-	s.dropIdle(func(*instance) bool { return true })
+	s.DropIdle()
 	s.mu.Lock()
 	if s.idleTimer != nil {
 		s.idleTimer.Stop()
@@ -163,6 +163,9 @@ func (s *Sandbox) Close() error {
 	s.mu.Unlock()
 	return s.cache.close()
 }
+
+// DropIdle frees the instances that are not in a call.
+func (s *Sandbox) DropIdle() { s.dropIdle(func(*instance) bool { return true }) }
 
 // Limits returns the limits in force.
 func (s *Sandbox) Limits() Limits { return s.config.Limits }
