@@ -103,6 +103,8 @@ type Property struct {
 	Service string `json:"service,omitempty"`
 	// When limits the property to configurations that meet every condition.
 	When []Condition `json:"when,omitempty"`
+	// KindWhen limits Kind to such configurations. In others the value is any text.
+	KindWhen []Condition `json:"kindWhen,omitempty"`
 	// NiFiDefault is the value that behaves as NiFi does with the property
 	// unset, if Default does not. An import writes it out.
 	NiFiDefault string `json:"nifiDefault,omitempty"`

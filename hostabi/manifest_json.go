@@ -62,6 +62,7 @@ func (w *jsonWriter) property(p Property) {
 	w.flag("exposed", p.Exposed)
 	w.text("service", p.Service)
 	writeObjects(w, "when", p.When, w.condition)
+	writeObjects(w, "kindWhen", p.KindWhen, w.condition)
 	w.text("nifiDefault", p.NiFiDefault)
 	w.flag("extension", p.Extension)
 }

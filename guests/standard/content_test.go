@@ -113,7 +113,6 @@ func TestWhatNiFiHasAndWeirLacksIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	rig := flowtest.New(t)
 	for _, c := range [][3]string{
-		{"CompressContent", "Compression Format: lz4-framed", "lz4-framed"},
 		{"CompressContent", "Compression Format: snappy-hadoop, Mode: decompress", "snappy-hadoop cannot be decompressed"},
 		{"CryptographicHashContent", "Hash Algorithm: MD2", "MD2"},
 	} {

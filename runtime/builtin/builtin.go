@@ -30,6 +30,7 @@ import (
 	"github.com/weirflow/weir/runtime/host/syntax"
 	"github.com/weirflow/weir/runtime/host/text"
 	"github.com/weirflow/weir/runtime/host/web"
+	"github.com/weirflow/weir/runtime/host/xmldoc"
 	"github.com/weirflow/weir/runtime/record/avro"
 	"github.com/weirflow/weir/runtime/record/csv"
 	"github.com/weirflow/weir/runtime/record/freeform"
@@ -74,6 +75,7 @@ func Operations(outside Outside) host.Operations {
 	all := host.Operations{}
 	for _, service := range []host.Operations{
 		archive.Operations(outside.Clock),
+		avro.Operations(),
 		content.Operations(),
 		csvrow.Operations(),
 		files.Operations(outside.Clock),
@@ -87,6 +89,7 @@ func Operations(outside Outside) host.Operations {
 		syntax.Operations(),
 		text.Operations(),
 		web.Operations(outside.Clock, outside.Resolver),
+		xmldoc.Operations(),
 	} {
 		maps.Copy(all, service)
 	}

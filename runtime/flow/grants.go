@@ -49,13 +49,12 @@ func checkEndpoint(text string) error {
 
 // grantPlaces lets a built-in type reach the places that its properties name.
 func (v *propertyValues) grantPlaces() {
-	declared := v.info.Descriptor.Properties
 	for i, s := range v.slots {
 		if s.present != yes {
 			continue
 		}
 		var port *Property
-		switch declared[i].Kind {
+		switch s.kind {
 		case hostabi.KindHost:
 			if ports := v.portsOf(i); len(ports) > 0 {
 				port = ports[0]
@@ -66,7 +65,7 @@ func (v *propertyValues) grantPlaces() {
 			}
 			continue
 		}
-		v.grantPlace(s.property, declared[i].Kind, port)
+		v.grantPlace(s.property, s.kind, port)
 	}
 }
 

@@ -24,6 +24,8 @@ type slot struct {
 	settled  bool
 	present  verdict
 	property Property
+	// kind is the declared one, if that applies.
+	kind hostabi.Kind
 }
 
 // propertyValues is the properties of a component whose type is known.
@@ -120,6 +122,11 @@ func (v *propertyValues) settle(i int) verdict {
 		}
 		return no
 	}
+	if hasKind, _ := v.holds(declared.KindWhen); hasKind != yes {
+		declared = new(*declared)
+		declared.Kind = ""
+	}
+	s.kind = declared.Kind
 	if s.property, s.present = v.read(s.given, declared); s.present == no && declared.Default != "" {
 		s.property, s.present = v.readDefault(i)
 	}

@@ -60,6 +60,9 @@ func appendLength(out []byte, length int) []byte {
 
 // Reader walks a stream. After Next, it reads that package's content.
 type Reader struct {
+	// Version2 reads the format before, which differs only in having no magic.
+	Version2 bool
+
 	source         *bufio.Reader
 	attributeLimit int64
 	number         int   // of the current package, from 1
@@ -83,11 +86,13 @@ func (r *Reader) Next() (attributes map[string]string, size int64, err error) {
 		return nil, 0, err
 	}
 	r.number++
-	if start, _ := r.source.Peek(len(magic)); string(start) != magic[:len(start)] {
-		return nil, 0, r.malformed("does not begin with " + magic)
-	}
-	if _, err := r.take(len(magic)); err != nil {
-		return nil, 0, err
+	if !r.Version2 {
+		if start, _ := r.source.Peek(len(magic)); string(start) != magic[:len(start)] {
+			return nil, 0, r.malformed("does not begin with " + magic)
+		}
+		if _, err := r.take(len(magic)); err != nil {
+			return nil, 0, err
+		}
 	}
 	if attributes, err = r.attributes(); err != nil {
 		return nil, 0, err
@@ -101,6 +106,22 @@ func (r *Reader) Next() (attributes map[string]string, size int64, err error) {
 	}
 	r.unread = size
 	return attributes, size, nil
+}
+
+// Locate passes over the current package's content without reading it, and
+// says where it starts. It takes the source that the Reader was made with.
+func (r *Reader) Locate(source *io.SectionReader) (offset int64, err error) {
+	ahead, _ := source.Seek(0, io.SeekCurrent)
+	offset, size := ahead-int64(r.source.Buffered()), r.unread
+	if r.unread = 0; size > source.Size()-offset {
+		return 0, r.malformed("is cut short")
+	} else if offset+size <= ahead {
+		_, err = r.source.Discard(int(size))
+		return offset, err
+	}
+	_, err = source.Seek(offset+size, io.SeekStart)
+	r.source.Reset(source)
+	return offset, err
 }
 
 // Read reads the current package's content, and fails if the stream ends inside it.
@@ -190,5 +211,8 @@ func (r *Reader) explain(err error) error {
 }
 
 func (r *Reader) malformed(fault string) error {
+	if r.Version2 {
+		return fmt.Errorf("not a valid FlowFile v2 stream: FlowFile %d %s", r.number, fault)
+	}
 	return fmt.Errorf("%w: FlowFile %d %s", ErrMalformed, r.number, fault)
 }

@@ -151,6 +151,7 @@ func (c *manifestCheck) component(d *hostabi.Descriptor) {
 		c.where = fmt.Sprintf("%s, property %.60q, ", component, property.Name)
 		c.value(property.Kind, property.Expressions)
 		c.conditions(property.When, properties)
+		c.conditions(property.KindWhen, properties)
 		if property.Default != "" && len(property.Allowed) > 0 && !slices.Contains(property.Allowed, property.Default) {
 			c.report("the default %.40q is not an allowed value", property.Default)
 		}

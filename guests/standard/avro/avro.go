@@ -15,7 +15,7 @@ const (
 )
 
 // Components lists the package's processors.
-func Components() []sdk.Component { return []sdk.Component{convertToJSON()} }
+func Components() []sdk.Component { return []sdk.Component{convertToJSON(), splitAvro()} }
 
 func convertToJSON() sdk.Processor {
 	return sdk.Processor{

@@ -21,8 +21,6 @@ const (
 	snappyHadoop         = "snappy-hadoop"
 
 	mimeType, filename = "mime.type", "filename"
-	// lz4Type must not pass as content that needs no work.
-	lz4Type = "application/x-lz4-framed"
 )
 
 type format struct {
@@ -43,6 +41,7 @@ var formats = []format{
 	{"snappy", "snappy-java", ".snappy", []string{"application/x-snappy"}, 1},
 	{snappyHadoop, snappyHadoop, ".snappy", []string{"application/x-snappy-hadoop"}, 1},
 	{"snappy framed", "snappy-framed", ".sz", []string{"application/x-snappy-framed"}, 1},
+	{"lz4-framed", "lz4", ".lz4", []string{"application/x-lz4-framed", "application/x-lz4"}, 1},
 	{"zstd", "zstd", ".zst", []string{"application/zstd"}, 0},
 	{"brotli", "brotli", ".br", []string{"application/x-brotli"}, 0},
 }
@@ -115,13 +114,9 @@ func findFormat(matches func(format) bool) *format {
 
 // formatOf gives nil for a type that names no compression.
 func formatOf(file sdk.FlowFile) (*format, error) {
-	value, found := file.AttributeBytes(mimeType)
-	name, _, _ := strings.Cut(string(value), ";")
-	switch name = strings.ToLower(strings.TrimSpace(name)); {
-	case !found:
+	name, found := kit.MediaType(file)
+	if !found {
 		return nil, errors.New("it has no " + mimeType + " to take the " + compressionFormat + " from")
-	case name == lz4Type:
-		return nil, errors.New("the " + compressionFormat + " lz4-framed is not supported")
 	}
 	return findFormat(func(f format) bool { return slices.Contains(f.mimeTypes, name) }), nil
 }

@@ -9,7 +9,10 @@ import (
 
 // Components lists the package's processors.
 func Components() []sdk.Component {
-	return []sdk.Component{compressContent(), convertCharacterSet(), cryptographicHashContent(), encodeContent(), modifyBytes()}
+	return []sdk.Component{
+		base64EncodeContent(), compressContent(), convertCharacterSet(), cryptographicHashContent(), encodeContent(),
+		hashContent(), identifyMimeType(), modifyBytes(),
+	}
 }
 
 const mode = "Mode"

@@ -2,12 +2,13 @@ package content
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/internal/kit"
 )
 
-const failWhenEmpty, hashAlgorithm = "Fail When Content Empty", "Hash Algorithm"
+const failWhenEmpty, hashAlgorithm, hashAttribute = "Fail When Content Empty", "Hash Algorithm", "Hash Attribute Name"
 
 func cryptographicHashContent() sdk.Processor {
 	return sdk.Processor{Start: startHashing, Descriptor: sdk.Descriptor{
@@ -32,9 +33,45 @@ func cryptographicHashContent() sdk.Processor {
 	}}
 }
 
+// javaAlgorithms are the names under which Java has the hashes.
+const javaAlgorithms = "MD5 SHA SHA-1 SHA-224 SHA-256 SHA-384 SHA-512 SHA-512/224 SHA-512/256 SHA3-224 SHA3-256 SHA3-384 SHA3-512"
+
+func hashContent() sdk.Processor {
+	return sdk.Processor{
+		Descriptor: sdk.Descriptor{
+			Type: "HashContent", FormerTypes: kit.NiFiClass("HashContent"),
+			Summary: "Puts a hash of the content in an attribute that you name, for flows from NiFi 1. CryptographicHashContent has more algorithms.",
+			Properties: []sdk.Property{
+				{Name: hashAttribute, Default: "hash.value", Description: "The attribute that gets the hash, in lower-case hexadecimal."},
+				{Name: hashAlgorithm, Default: "MD5", Allowed: strings.Fields(javaAlgorithms), Description: "SHA is SHA-1. Collisions can be forged for that and MD5."},
+			},
+			Relationships: []sdk.Relationship{
+				{Name: sdk.Success, Description: "FlowFiles with their hash."},
+				{Name: sdk.Failure, Description: "FlowFiles that could not be hashed."},
+			},
+		},
+		Validate: func(c sdk.Context) error {
+			if strings.TrimSpace(c.Property(hashAttribute).Text) == "" {
+				return errors.New("the " + hashAttribute + " is blank")
+			}
+			return nil
+		},
+		Start: func(c sdk.Context) (sdk.Trigger, error) {
+			algorithm := c.Property(hashAlgorithm).Text
+			if algorithm == "SHA" {
+				algorithm = "SHA-1"
+			}
+			return hasher(algorithm, c.Property(hashAttribute).Text, false), nil
+		},
+	}
+}
+
 func startHashing(c sdk.Context) (sdk.Trigger, error) {
-	algorithm, needsContent := c.Property(hashAlgorithm).Text, c.Property(failWhenEmpty).Bool()
-	attribute := "content_" + algorithm
+	algorithm := c.Property(hashAlgorithm).Text
+	return hasher(algorithm, "content_"+algorithm, c.Property(failWhenEmpty).Bool()), nil
+}
+
+func hasher(algorithm, attribute string, needsContent bool) sdk.Trigger {
 	return sdk.Each(func(_ sdk.Session, file sdk.FlowFile) (string, error) {
 		if needsContent && file.Size() == 0 {
 			return "", errors.New("its content is empty")
@@ -44,5 +81,5 @@ func startHashing(c sdk.Context) (sdk.Trigger, error) {
 			file.SetAttributeBytes(attribute, answer.Bytes())
 		}
 		return sdk.Success, err
-	}), nil
+	})
 }

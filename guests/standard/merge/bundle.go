@@ -11,7 +11,8 @@ import (
 // format writes entries into a bundle.
 type format struct {
 	// write passes each entry to done once it is written, starting with first.
-	// If it fails, it sees to it that they all go to failure.
+	// If it fails, it sees to it that they all go to failure. It may also send
+	// single ones there.
 	write func(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool
 	// extension and mimeType are empty for a format that adds nothing of its own.
 	extension, mimeType string
@@ -43,7 +44,13 @@ func newContentBundler(c sdk.Context) *bundler {
 	case formatZip:
 		b.format = format{archiver{format: "zip", level: c.Property(compressionLevel).Int(), paths: paths}.write, ".zip", "application/zip"}
 	case formatStream:
-		b.format = format{writeStream, ".pkg", "application/flowfile-v3"}
+		b.format = format{streamV3.write, ".pkg", streamType}
+	case formatStreamV2:
+		b.format = format{streamV2.write, ".pkg", "application/flowfile-v2"}
+	case formatTarV1:
+		b.format = format{writeTarPackages, ".pkg", "application/flowfile-v1"}
+	case formatAvro:
+		b.format = format{avroJoiner{c.Property(metadataStrategy).Text}.write, "", "application/avro-binary"}
 	default:
 		b.write = concatenator{fromFiles: c.Property(delimiterStrategy).Text == fileDelimiters}.write
 	}
@@ -56,7 +63,9 @@ func (b *bundler) bundle(entries *contents, reason string) {
 	if entries.count > 1 {
 		name = cmp.Or(first.Attribute(kit.OriginalFilename), id)
 	}
+	var count int64
 	written := b.write(bundle, first, entries, func(file sdk.FlowFile) {
+		count++
 		bundle.Join(file, b.joinMode)
 		if b.marksOriginals {
 			file.SetAttribute(mergeUUID, id)
@@ -73,7 +82,7 @@ func (b *bundler) bundle(entries *contents, reason string) {
 		bundle.SetAttribute("mime.type", "application/octet-stream")
 	}
 	bundle.SetAttribute(b.reasonAttribute, reason)
-	kit.SetNumber(bundle, mergeCount, entries.count)
+	kit.SetNumber(bundle, mergeCount, count)
 	kit.SetNumber(bundle, mergeBinAge, entries.age.Milliseconds())
 	bundle.SetAttribute("filename", name+b.extension)
 	bundle.Transfer(merged)

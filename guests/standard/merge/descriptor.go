@@ -14,6 +14,7 @@ const (
 	mergeStrategy     = "Merge Strategy"
 	mergeFormat       = "Merge Format"
 	attributeStrategy = "Attribute Strategy"
+	metadataStrategy  = "Metadata Strategy"
 	correlation       = "Correlation Attribute Name"
 	minEntries        = "Minimum Number of Entries"
 	maxEntries        = "Maximum Number of Entries"
@@ -37,6 +38,10 @@ const (
 	binPacking, defragment = "Bin-Packing Algorithm", "Defragment"
 
 	formatConcatenation, formatTar, formatZip, formatStream = "Binary Concatenation", "TAR", "ZIP", "FlowFile Stream, v3"
+	formatStreamV2, formatTarV1, formatAvro                 = "FlowFile Stream, v2", "FlowFile Tar, v1", "Avro"
+
+	firstMetadata, commonMetadata = "Use First Metadata", "Keep Only Common Metadata"
+	sameMetadata, noMetadata      = "Do Not Merge Uncommon Metadata", "Ignore Metadata"
 
 	keepCommon, keepUnique = "Keep Only Common Attributes", "Keep All Unique Attributes"
 
@@ -72,7 +77,7 @@ func Components() []sdk.Component {
 			{Name: mergeReason, Description: "Why the bin was closed."},
 			{Name: mergeUUID, Description: "On an original, the UUID of its bundle."},
 		},
-	}}, mergeRecord()}
+	}}, mergeRecord(), packageFlowFile()}
 }
 
 func relationships() []sdk.Relationship {
@@ -128,7 +133,8 @@ func formatProperties() []sdk.Property {
 	delimiter := func(name, description string) sdk.Property {
 		return sdk.Property{
 			Name: name, FormerNames: []string{name + " File"}, Expressions: hostabi.ScopeFlowFile,
-			When:        kit.When(delimiterStrategy, textDelimiters, fileDelimiters),
+			When: kit.When(delimiterStrategy, textDelimiters, fileDelimiters),
+			Kind: hostabi.KindFile, KindWhen: kit.When(delimiterStrategy, fileDelimiters),
 			Description: description + " It is evaluated against the first entry.",
 		}
 	}
@@ -136,8 +142,16 @@ func formatProperties() []sdk.Property {
 	paths.When = kit.When(mergeFormat, formatTar, formatZip)
 	return []sdk.Property{
 		{
-			Name: mergeFormat, Allowed: []string{formatConcatenation, formatTar, formatZip, formatStream}, Default: formatConcatenation,
-			Description: "How the entries are written. A FlowFile stream keeps the attributes of each.",
+			Name: mergeFormat, Allowed: []string{formatConcatenation, formatTar, formatZip, formatStream, formatStreamV2, formatTarV1, formatAvro},
+			Default: formatConcatenation,
+			Description: "How the entries are written. The FlowFile formats keep the attributes of each. " +
+				"With Avro, an entry whose schema or codec is not that of the first goes to failure.",
+		},
+		{
+			Name: metadataStrategy, FormerNames: []string{"mergecontent-metadata-strategy"}, When: kit.When(mergeFormat, formatAvro),
+			Allowed: []string{firstMetadata, commonMetadata, sameMetadata, noMetadata}, Default: sameMetadata,
+			Description: "The bundle has its first entry's metadata, unless that is ignored. By default, an entry with another key or value goes to failure. " +
+				"With " + commonMetadata + ", only another value sends it there.",
 		},
 		{
 			Name: attributeStrategy, Allowed: []string{keepCommon, keepUnique}, Default: keepCommon,
@@ -146,7 +160,7 @@ func formatProperties() []sdk.Property {
 		{
 			Name: delimiterStrategy, When: kit.When(mergeFormat, formatConcatenation),
 			Allowed: []string{noDelimiters, textDelimiters, fileDelimiters}, Default: noDelimiters,
-			Description: "Whether Header, Footer and Demarcator are text or name files. List such files under the processor's grants.",
+			Description: "Whether Header, Footer and Demarcator are text or name files.",
 		},
 		delimiter(header, "What goes before the first entry."),
 		delimiter(footer, "What goes after the last entry."),

@@ -96,12 +96,3 @@ func (a archiver) pack(bundle sdk.FlowFile, files []sdk.FlowFile) error {
 	_, err := sdk.Call("archive.write", arguments)
 	return err
 }
-
-// writeStream writes NiFi's FlowFile v3 packages, one for each entry.
-func writeStream(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
-	for file := first; file != 0; file = rest.next() {
-		kit.Package(bundle, file)
-		done(file)
-	}
-	return true
-}

@@ -25,7 +25,9 @@ import (
 	"github.com/weirflow/weir/guests/standard/serialize"
 	"github.com/weirflow/weir/guests/standard/split"
 	"github.com/weirflow/weir/guests/standard/text"
+	"github.com/weirflow/weir/guests/standard/unpack"
 	"github.com/weirflow/weir/guests/standard/web"
+	"github.com/weirflow/weir/guests/standard/xmldoc"
 )
 
 func init() {
@@ -48,7 +50,9 @@ func init() {
 		serialize.Components(),
 		split.Components(),
 		text.Components(),
+		unpack.Components(),
 		web.Components(),
+		xmldoc.Components(),
 	)...)
 }
 

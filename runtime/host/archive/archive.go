@@ -1,4 +1,4 @@
-// Package archive packs FlowFiles into tar and ZIP archives for guests.
+// Package archive packs FlowFiles into archives for guests, and takes archives apart.
 package archive
 
 import (
@@ -7,13 +7,14 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jonboulle/clockwork"
-	"github.com/klauspost/compress/flate"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/codec"
 	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
@@ -23,6 +24,7 @@ func Operations(clock clockwork.Clock) host.Operations {
 		"archive.write": func(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
 			return answer, write(call, arguments, clock.Now())
 		},
+		"archive.open": open, "archive.check": check, "archive.next": next, "archive.extract": extract,
 	}
 }
 
@@ -47,32 +49,31 @@ func write(call host.Call, arguments *hostabi.FieldReader, now time.Time) error 
 	if err := arguments.Err(); err != nil {
 		return err
 	}
+	memory, peak := tab.Tab{Payer: call}, 0
+	defer memory.Close()
 	var archive packer
 	switch {
 	case format == "tar":
 		archive = newTar(call.Writer(target))
-	case format == "zip" && level >= flate.NoCompression && level <= flate.BestCompression:
-		archive = newZip(call.Writer(target), int(level))
+	case format == "zip" && level >= 0 && level <= codec.MaxLevel:
+		archive = newZip(call.Writer(target), int(level), func(bytes int) { memory.Reach(&peak, bytes) })
 	default:
 		return host.Errorf(hostabi.Invalid, "cannot write the format %q at level %d; use tar or zip, and 0 to 9", format, level)
 	}
-	buffer, entries := make([]byte, 64<<10), tab.Tab{Payer: call}
-	defer entries.Close()
 	for arguments.More() {
-		source, next, err := readEntry(arguments, now)
+		source, added, err := readEntry(arguments, now)
 		if err != nil {
 			return err
 		}
 		if format == "zip" { // its directory comes last
 			const entryBytes = 300
-			entries.Add(entryBytes + len(next.name))
+			memory.Add(entryBytes + len(added.name))
 		}
 		content := call.Content(source)
-		next.size = content.Size()
-		out, err := archive.add(next)
-		for n := int64(1); n > 0 && err == nil; {
-			call.Checkpoint()
-			n, err = io.CopyBuffer(out, io.LimitReader(content, int64(len(buffer))), buffer)
+		added.size = content.Size()
+		out, err := archive.add(added)
+		if err == nil {
+			err = pour(call, out, content)
 		}
 		if err != nil {
 			return err
@@ -83,17 +84,17 @@ func write(call host.Call, arguments *hostabi.FieldReader, now time.Time) error 
 
 func readEntry(arguments *hostabi.FieldReader, now time.Time) (hostabi.Handle, entry, error) {
 	source, name := arguments.Handle(), arguments.Text()
-	next := entry{name: name, mode: 0o644, modified: now}
+	added := entry{name: name, mode: 0o644, modified: now}
 	if mode := arguments.Int(); mode != unset {
-		next.mode = fs.FileMode(mode) & fs.ModePerm
+		added.mode = fs.FileMode(mode) & fs.ModePerm
 	}
 	if millis := arguments.Int(); millis != unset {
-		next.modified = time.UnixMilli(millis)
+		added.modified = time.UnixMilli(millis)
 	}
 	if arguments.Err() == nil && !isLocal(name) {
-		return 0, next, host.Errorf(hostabi.Invalid, "the entry name %q would lead out of the directory it is unpacked in", name)
+		return 0, added, host.Errorf(hostabi.Invalid, "the entry name %q would lead out of the directory it is unpacked in", name)
 	}
-	return source, next, arguments.Err()
+	return source, added, arguments.Err()
 }
 
 // isLocal also reads a backslash as a separator, as Windows will.
@@ -108,12 +109,10 @@ func newTar(out io.Writer) packer {
 	}}
 }
 
-func newZip(out io.Writer, level int) packer {
+func newZip(out io.Writer, level int, hold func(bytes int)) packer {
 	writer := zip.NewWriter(out)
-	compressor, _ := flate.NewWriter(nil, level) // the level was checked
 	writer.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) {
-		compressor.Reset(out)
-		return compressor, nil
+		return codec.Deflate.NewWriter(out, level, hold)
 	})
 	names := map[string]bool{}
 	return packer{finish: writer.Close, add: func(e entry) (io.Writer, error) {
@@ -125,4 +124,23 @@ func newZip(out io.Writer, level int) packer {
 		header.SetMode(e.mode)
 		return writer.CreateHeader(header)
 	}}
+}
+
+const bufferBytes = 64 << 10
+
+var spareBuffers = sync.Pool{New: func() any { return new([bufferBytes]byte) }}
+
+// pour copies with checkpoints.
+func pour(call host.Call, to io.Writer, from io.Reader) error {
+	buffer := spareBuffers.Get().(*[bufferBytes]byte)
+	defer spareBuffers.Put(buffer)
+	for {
+		call.Checkpoint()
+		n, readErr := from.Read(buffer[:])
+		if _, err := to.Write(buffer[:n]); err != nil || readErr == io.EOF {
+			return err
+		} else if readErr != nil {
+			return readErr
+		}
+	}
 }

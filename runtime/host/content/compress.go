@@ -7,23 +7,19 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/internal/growth"
 	"github.com/weirflow/weir/runtime/internal/codec"
 	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 var codecs = map[string]codec.Codec{
 	"gzip": codec.Gzip, "zlib": codec.Zlib, "deflate": codec.Deflate, "bzip2": codec.Bzip2, "xz": codec.XZ, "lzma": codec.LZMA,
-	"zstd": codec.Zstd, "brotli": codec.Brotli,
+	"zstd": codec.Zstd, "brotli": codec.Brotli, "lz4": codec.LZ4,
 	"snappy-framed": codec.SnappyFramed, "snappy-java": codec.SnappyJava, "snappy-hadoop": codec.SnappyHadoop,
 }
 
-const (
-	// mostWindow is the largest that the zstd and xz tools choose by level.
-	mostWindow = 128 << 20
-	// Content that grows beyond these is measured before it is stored. A bomb
-	// would otherwise fill the disk quota, be rolled back and come again for ever.
-	trustedBytes, trustedGrowth = 1 << 20, 32
-)
+// mostWindow is the largest that the zstd and xz tools choose by level.
+const mostWindow = 128 << 20
 
 func metered(call host.Call, work func(codec.Meter) error) error {
 	memory, peak := tab.Tab{Payer: call}, 0
@@ -55,30 +51,17 @@ func decompress(call host.Call, arguments *hostabi.FieldReader, answer hostabi.F
 		return nil, host.Errorf(hostabi.Invalid, "%s cannot be decompressed", name)
 	}
 	content := call.Content(source)
-	unpack := func(to io.Writer, most int64) (size int64, err error) {
-		out := &bounded{to, most}
-		err = metered(call, func(meter codec.Meter) error { return format.Unpack(out, content, meter) })
-		return most - out.left, err
-	}
-	trusted := min(most, trustedBytes+trustedGrowth*content.Size())
-	size, err := unpack(call.Writer(target), trusted)
-	if errors.Is(err, errTooLarge) && trusted < most {
-		call.Retract(target, size)
-		if size, err = unpack(io.Discard, most); err == nil {
-			if err := call.ExpectContent(size); err != nil {
-				return nil, host.Errorf(hostabi.Limit, "the content decompresses to too much: %v", err)
-			}
-			_, err = unpack(call.Writer(target), size)
-		}
-	}
+	err = growth.Write(call, target, content.Size(), most, func(out io.Writer) error {
+		return metered(call, func(meter codec.Meter) error { return format.Unpack(out, content, meter) })
+	})
 	return answer, explain(err, name, most)
 }
 
 func explain(err error, format string, most int64) error {
 	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, errTooLarge):
+	case err == nil || errors.Is(err, hostabi.Limit):
+		return err
+	case errors.Is(err, growth.ErrTooLarge):
 		return host.Errorf(hostabi.Limit, "the content decompresses to more than the maximum of %s", units.FormatSize(most))
 	case errors.Is(err, codec.ErrWindow):
 		return host.Errorf(hostabi.Limit, "the content needs a %s window above the limit of %s", format, units.FormatSize(mostWindow))
@@ -86,19 +69,4 @@ func explain(err error, format string, most int64) error {
 		return host.Errorf(hostabi.Invalid, "the content is not valid %s: it ends too soon", format)
 	}
 	return host.Errorf(hostabi.Invalid, "the content is not valid %s: %v", format, err)
-}
-
-var errTooLarge = errors.New("too large")
-
-type bounded struct {
-	to   io.Writer
-	left int64
-}
-
-func (b *bounded) Write(data []byte) (int, error) {
-	if int64(len(data)) > b.left {
-		return 0, errTooLarge
-	}
-	b.left -= int64(len(data))
-	return b.to.Write(data)
 }

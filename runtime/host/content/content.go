@@ -18,7 +18,7 @@ func Operations() host.Operations {
 	return host.Operations{
 		"content.compress": compress, "content.decompress": decompress,
 		"content.encode": encode, "content.decode": decode,
-		"content.hash": hashContent, "content.recode": recode,
+		"content.hash": hashContent, "content.recode": recode, "content.identify": identify,
 	}
 }
 

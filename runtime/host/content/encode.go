@@ -68,6 +68,10 @@ func appendUpperHex(dst, src []byte) []byte {
 
 func encode(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
 	target, source, name, width := arguments.Handle(), arguments.Handle(), arguments.Text(), arguments.Int()
+	ending := "\n"
+	if arguments.More() && arguments.Bool() {
+		ending = "\r\n"
+	}
 	a, err := choose(arguments, "encoding", name, alphabets)
 	if err != nil {
 		return nil, err
@@ -84,7 +88,7 @@ func encode(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Field
 				n := min(width-column, int64(len(text)))
 				lines, text, column = append(lines, text[:n]...), text[n:], (column+n)%width
 				if column == 0 || last && len(text) == 0 {
-					lines = append(lines, '\n')
+					lines = append(lines, ending...)
 				}
 			}
 			text = lines

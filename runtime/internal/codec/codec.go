@@ -26,6 +26,8 @@ type Meter struct {
 type Codec struct {
 	pack   func(*packing) error
 	unpack func(*unpacking) error
+	// open is nil for a format whose packer must know the size of its input.
+	open func(to io.Writer, level int, hold func(bytes int)) (io.WriteCloser, error)
 }
 
 // ErrWindow refuses data that needs more than [Meter.MostWindow].
@@ -100,24 +102,44 @@ type resettable interface {
 	Reset(io.Writer)
 }
 
-// pooled packs with writers that are kept by level, since each has tables to
+// pooled is a format whose writers are kept by level, since each has tables to
 // set up. One that a panic cut short is not kept.
-func pooled[W resettable](memory func(level int) int, create func(level int) (W, error)) func(*packing) error {
+func pooled[W resettable](memory func(level int) int, create func(level int) (W, error), unpack func(*unpacking) error) Codec {
 	var pools [MaxLevel + 1]sync.Pool
-	return func(p *packing) (err error) {
-		p.Hold(memory(p.level))
-		packer, found := pools[p.level].Get().(W)
+	open := func(to io.Writer, level int, hold func(int)) (_ io.WriteCloser, err error) {
+		hold(memory(level))
+		packer, found := pools[level].Get().(W)
 		if !found {
-			if packer, err = create(p.level); err != nil {
-				return err
+			if packer, err = create(level); err != nil {
+				return nil, err
 			}
 		}
-		packer.Reset(p.out)
-		if err = p.through(packer, nil); err == nil {
-			pools[p.level].Put(packer)
-		}
-		return err
+		packer.Reset(to)
+		return &lent{packer, &pools[level]}, nil
 	}
+	return Codec{func(p *packing) error { return p.through(open(p.out, p.level, p.Hold)) }, unpack, open}
+}
+
+// lent is a packer that goes back to its pool when it is closed.
+type lent struct {
+	resettable
+	home *sync.Pool
+}
+
+func (l *lent) Close() error {
+	err := l.resettable.Close()
+	if err == nil {
+		l.home.Put(l.resettable)
+	}
+	l.resettable = nil
+	return err
+}
+
+// NewWriter is Pack for input that comes bit by bit, in [Deflate], [Gzip],
+// [Zlib], [Zstd], [SnappyFramed] or [LZ4]. The writer must be closed at most
+// once, and checkpoints are the caller's to make.
+func (c Codec) NewWriter(to io.Writer, level int, hold func(bytes int)) (io.WriteCloser, error) {
+	return c.open(to, level, hold)
 }
 
 type unpacking struct {

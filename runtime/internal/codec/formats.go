@@ -16,12 +16,12 @@ import (
 
 // The formats. Deflate has no header or checksum.
 var (
-	Deflate = Codec{pooled(deflateMemory, func(level int) (*flate.Writer, error) { return flate.NewWriter(nil, level) }), unpackDeflate}
-	Gzip    = Codec{pooled(deflateMemory, func(level int) (*gzip.Writer, error) { return gzip.NewWriterLevel(nil, level) }), unpackGzip}
-	Zlib    = Codec{pooled(deflateMemory, func(level int) (*zlib.Writer, error) { return zlib.NewWriterLevel(nil, level) }), unpackZlib}
-	Bzip2   = Codec{packBzip2, unpackBzip2}
-	Zstd    = Codec{pooled(zstdMemory, newZstdWriter), unpackZstd}
-	Brotli  = Codec{packBrotli, unpackBrotli}
+	Deflate = pooled(deflateMemory, func(level int) (*flate.Writer, error) { return flate.NewWriter(nil, level) }, unpackDeflate)
+	Gzip    = pooled(deflateMemory, func(level int) (*gzip.Writer, error) { return gzip.NewWriterLevel(nil, level) }, unpackGzip)
+	Zlib    = pooled(deflateMemory, func(level int) (*zlib.Writer, error) { return zlib.NewWriterLevel(nil, level) }, unpackZlib)
+	Bzip2   = Codec{pack: packBzip2, unpack: unpackBzip2}
+	Zstd    = pooled(zstdMemory, newZstdWriter, unpackZstd)
+	Brotli  = Codec{pack: packBrotli, unpack: unpackBrotli}
 )
 
 const mebibyte = 1 << 20
@@ -87,11 +87,15 @@ func zstdSpeed(level int) zstd.EncoderLevel {
 }
 
 func zstdMemory(level int) int {
-	return [...]int{zstd.SpeedFastest: 4, zstd.SpeedDefault: 5, zstd.SpeedBetterCompression: 8, zstd.SpeedBestCompression: 40}[zstdSpeed(level)] * mebibyte
+	return [...]int{zstd.SpeedFastest: 2, zstd.SpeedDefault: 5, zstd.SpeedBetterCompression: 8, zstd.SpeedBestCompression: 40}[zstdSpeed(level)] * mebibyte
 }
 
 func newZstdWriter(level int) (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstdSpeed(level)), zstd.WithWindowSize(mebibyte), zstd.WithZeroFrames(true))
+	window := mebibyte
+	if zstdSpeed(level) == zstd.SpeedFastest { // a session may have many of these open
+		window /= 4
+	}
+	return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstdSpeed(level)), zstd.WithWindowSize(window), zstd.WithZeroFrames(true))
 }
 
 func unpackZstd(u *unpacking) error {

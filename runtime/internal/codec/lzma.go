@@ -11,8 +11,8 @@ import (
 
 // XZ and its forerunner.
 var (
-	XZ   = Codec{packXZ, unpackXZ}
-	LZMA = Codec{packLZMA, unpackLZMA}
+	XZ   = Codec{pack: packXZ, unpack: unpackXZ}
+	LZMA = Codec{pack: packLZMA, unpack: unpackLZMA}
 )
 
 const leastDictionary = 128 << 10

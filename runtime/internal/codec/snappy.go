@@ -12,8 +12,8 @@ import (
 
 // Three ways to frame Snappy's blocks: its own, the Java library's and Hadoop's.
 var (
-	SnappyFramed = Codec{packFramed, unpackFramed}
-	SnappyJava   = Codec{packJava, unpackJava}
+	SnappyFramed = Codec{packFramed, unpackFramed, frames.open}
+	SnappyJava   = Codec{pack: packJava, unpack: unpackJava}
 	SnappyHadoop = Codec{pack: packHadoop}
 )
 
@@ -27,9 +27,9 @@ const (
 )
 
 var (
-	writeFrames = pooled(func(int) int { return framedMemory }, func(int) (*s2.Writer, error) {
+	frames = pooled(func(int) int { return framedMemory }, func(int) (*s2.Writer, error) {
 		return s2.NewWriter(nil, s2.WriterSnappyCompat(), s2.WriterConcurrency(1)), nil
-	})
+	}, unpackFramed)
 	frameReaders = sync.Pool{New: func() any { return snappy.NewReader(nil) }}
 )
 
@@ -38,7 +38,7 @@ func packFramed(p *packing) error {
 		_, err := p.out.WriteString(framedHeader)
 		return err
 	}
-	return writeFrames(p)
+	return frames.pack(p)
 }
 
 func unpackFramed(u *unpacking) error {

@@ -87,14 +87,22 @@ func (o *output) begin(l *layout) {
 		return
 	}
 	_, _ = rand.Read(o.marker[:])
-	header := encoder{data: append(o.Buffer, magic...)}
-	header.long(2)
-	for _, text := range []string{schemaKey, l.text, codecKey, o.codecName} {
+	o.Buffer = appendHeader(o.Buffer, o.marker[:], schemaKey, l.text, codecKey, o.codecName)
+}
+
+func appendHeader(out, marker []byte, keysAndValues ...string) []byte {
+	header := encoder{data: append(out, magic...)}
+	header.long(int64(len(keysAndValues) / 2))
+	for _, text := range keysAndValues {
 		header.text(text)
 	}
 	header.long(0)
-	header.data = append(header.data, o.marker[:]...)
-	o.Buffer = header.data
+	return append(header.data, marker...)
+}
+
+func appendBlock(out []byte, records int64, packed, marker []byte) []byte {
+	out = binary.AppendVarint(binary.AppendVarint(out, records), int64(len(packed)))
+	return append(append(out, packed...), marker...)
 }
 
 func (o *output) write(r *record.Record) error {
@@ -123,8 +131,7 @@ func (o *output) flush() error {
 	case o.codecName == "":
 		o.Buffer = append(o.Buffer, block...)
 	case o.pending > 0:
-		o.Buffer = binary.AppendVarint(binary.AppendVarint(o.Buffer, int64(o.pending)), int64(len(block)))
-		o.Buffer = append(append(o.Buffer, block...), o.marker[:]...)
+		o.Buffer = appendBlock(o.Buffer, int64(o.pending), block, o.marker[:])
 	}
 	o.encoder.data, o.pending, o.size = o.encoder.data[:0], 0, o.size+int64(len(o.Buffer))
 	return o.Flush()

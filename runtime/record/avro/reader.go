@@ -37,12 +37,15 @@ type container struct {
 	decoder
 	schema     *record.Schema
 	schemaText string
-	content    *io.SectionReader
-	from       *bufio.Reader
-	codec      codec
-	marker     string
-	packed     []byte
-	unpacked   inflation
+	codecName  string
+	// metadata has the header's other keys and values in turn.
+	metadata []string
+	content  *io.SectionReader
+	from     *bufio.Reader
+	codec    codec
+	marker   string
+	packed   []byte
+	unpacked inflation
 	// left counts the records of the block that are still to be read.
 	left       int64
 	tab        tab.Tab
@@ -54,13 +57,13 @@ func openContainer(call host.Call, content *io.SectionReader) (*container, error
 	c := &container{content: content, from: bufio.NewReader(content), tab: tab.Tab{Payer: call}}
 	c.arena.Tab, c.unpacked.tab = &c.tab, &c.tab
 	c.checkpoint, c.unpacked.checkpoint = call.Checkpoint, call.Checkpoint
-	codecName, err := c.readHeader()
+	err := c.readHeader()
 	var known bool
-	switch c.codec, known = codecs[codecName]; {
+	switch c.codec, known = codecs[c.codecName]; {
 	case err != nil:
 		err = fmt.Errorf("the Avro header: %w", err)
 	case !known:
-		err = invalid("the Avro codec %s is not known", record.Quote(codecName))
+		err = invalid("the Avro codec %s is not known", record.Quote(c.codecName))
 	case c.schemaText == "":
 		err = invalid("the Avro header has no schema")
 	default:
@@ -70,8 +73,8 @@ func openContainer(call host.Call, content *io.SectionReader) (*container, error
 	return nil, err
 }
 
-func (c *container) readHeader() (codecName string, err error) {
-	codecName = noCodec
+func (c *container) readHeader() error {
+	c.codecName = noCodec
 	_, _ = c.from.Discard(len(magic))
 	for {
 		count, err := c.readLong()
@@ -80,29 +83,33 @@ func (c *container) readHeader() (codecName string, err error) {
 			_, err = c.readLong()
 		}
 		if err != nil {
-			return "", err
+			return err
 		} else if count == 0 {
 			break
 		}
 		for range count {
 			key, err := c.readText()
 			if err != nil {
-				return "", err
+				return err
 			}
 			value, err := c.readText()
 			switch {
 			case err != nil:
-				return "", err
+				return err
 			case key == schemaKey:
 				c.schemaText = value
 			case key == codecKey:
-				codecName = value
+				c.codecName = value
+			default:
+				const pairBytes = 64
+				c.tab.Add(pairBytes + len(key) + len(value))
+				c.metadata = append(c.metadata, key, value)
 			}
 		}
 	}
-	err = c.readPacked(syncBytes)
+	err := c.readPacked(syncBytes)
 	c.marker = string(c.packed)
-	return codecName, err
+	return err
 }
 
 func (c *container) readLong() (int64, error) {
@@ -141,7 +148,15 @@ func (c *container) readPacked(size int64) error {
 	return err
 }
 
-func (c *container) readBlock() (err error) {
+func (c *container) readBlock() error {
+	if err := c.readPackedBlock(); err != nil {
+		return err
+	}
+	return c.unpackBlock()
+}
+
+// readPackedBlock leaves the next block in packed, and the number of its records in left.
+func (c *container) readPackedBlock() (err error) {
 	c.checkpoint()
 	if c.at < len(c.data) {
 		return invalid("a block has more data than its records")
@@ -160,7 +175,12 @@ func (c *container) readBlock() (err error) {
 	} else if string(c.packed[size:]) != c.marker {
 		return invalid("a block does not end with the file's marker")
 	}
-	if c.data, c.at = c.packed[:size], 0; c.codec.unpack != nil {
+	c.packed, c.data, c.at = c.packed[:size], nil, 0
+	return nil
+}
+
+func (c *container) unpackBlock() error {
+	if c.data = c.packed; c.codec.unpack != nil {
 		c.unpacked.data.Reset()
 		if err := c.codec.unpack(&c.unpacked, c.data); errors.Is(err, errBlockTooLarge) {
 			return err

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -186,7 +187,7 @@ func newWriterService(settings host.Settings, schemas record.SchemaSyntax) (*wri
 			Scientific: values[scientific] == "true", Respell: values[inputHandling] == "DISABLED",
 		},
 	}
-	s.level, _ = strconv.Atoi(values[compressionLevel])
+	s.level, _ = strconv.Atoi(cmp.Or(values[compressionLevel], "1")) // the level is unset but for gzip
 	if s.style.Pretty && !s.isArray {
 		return nil, fmt.Errorf("property %q cannot be true when %q puts each object on one line", prettyPrint, outputGrouping)
 	}

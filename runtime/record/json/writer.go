@@ -3,34 +3,23 @@ package json
 import (
 	"io"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/internal/codec"
 	"github.com/weirflow/weir/runtime/record"
 )
 
 type compression struct {
 	mimeType string
-	// memory is about what one compressor holds.
-	memory int
-	// open starts no goroutine, since only the call's own may write content.
-	open func(to io.Writer, level int) (io.WriteCloser, error)
+	// format is nil for none.
+	format *codec.Codec
 }
 
 var compressions = map[string]compression{
-	"none": {mimeType: "application/json"},
-	"gzip": {"application/gzip", 1 << 20, func(to io.Writer, level int) (io.WriteCloser, error) {
-		return gzip.NewWriterLevel(to, level)
-	}},
-	"zstd": {"application/zstd", 1 << 20, func(to io.Writer, _ int) (io.WriteCloser, error) {
-		return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(256<<10))
-	}},
-	"snappy framed": {"application/x-snappy-framed", 256 << 10, func(to io.Writer, _ int) (io.WriteCloser, error) {
-		return s2.NewWriter(to, s2.WriterSnappyCompat(), s2.WriterConcurrency(1)), nil
-	}},
+	"none":          {mimeType: "application/json"},
+	"gzip":          {"application/gzip", &codec.Gzip},
+	"zstd":          {"application/zstd", &codec.Zstd},
+	"snappy framed": {"application/x-snappy-framed", &codec.SnappyFramed},
 }
 
 type writerService struct {
@@ -48,9 +37,8 @@ func (s *writerService) OpenWriter(call host.Call, file hostabi.Handle, inherite
 	}
 	w := &writer{Writing: writing, service: s, style: s.style, isArray: s.isArray}
 	w.style.Output = w.Output
-	if s.compression.open != nil {
-		w.Tab.Add(s.compression.memory)
-		if w.compressor, err = s.compression.open(w.To, s.level); err != nil {
+	if format := s.compression.format; format != nil {
+		if w.compressor, err = format.NewWriter(w.To, s.level, w.Tab.Add); err != nil {
 			return nil, err
 		}
 		w.To = w.compressor
@@ -101,7 +89,7 @@ func (w *writer) Finish() (record.Summary, error) {
 	}
 	err := w.Flush()
 	if err == nil && w.compressor != nil {
-		err = w.compressor.Close()
+		err, w.compressor = w.compressor.Close(), nil
 	}
 	if err != nil {
 		return record.Summary{}, err

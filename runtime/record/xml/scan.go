@@ -107,8 +107,14 @@ func (s *scanner) token() (xml.Token, error) {
 	token, err := s.decoder.Token()
 	if err == nil || err == io.EOF {
 		return token, err
-	} else if errors.Is(err, record.ErrTooLarge) || errors.Is(err, record.ErrTooMany) {
-		return nil, s.pastLimit(err)
+	}
+	return nil, s.explain(err, "write & as &amp;, since declared entities are never expanded")
+}
+
+// explain words a fault of the decoder.
+func (s *scanner) explain(err error, entityAdvice string) error {
+	if errors.Is(err, record.ErrTooLarge) || errors.Is(err, record.ErrTooMany) {
+		return s.pastLimit(err)
 	}
 	message := strings.TrimPrefix(err.Error(), "xml: ")
 	if fault, ok := errors.AsType[*xml.SyntaxError](err); ok {
@@ -117,11 +123,11 @@ func (s *scanner) token() (xml.Token, error) {
 	const longest = 200
 	switch message = strings.ToValidUTF8(message[:min(len(message), longest)], "?"); {
 	case strings.HasPrefix(message, "invalid character entity"):
-		message += "; write & as &amp;, since declared entities are never expanded"
+		message += "; " + entityAdvice
 	case message == "invalid UTF-8":
 		message += `; declare the encoding, as in <?xml version="1.0" encoding="windows-1252"?>`
 	}
-	return nil, record.Malformed(s.position(), "the XML is malformed: %s", message)
+	return record.Malformed(s.position(), "the XML is malformed: %s", message)
 }
 
 func (s *scanner) pastLimit(err error) error {

@@ -5,7 +5,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/weirflow/weir/guests/sdk"
 )
+
+// MediaType is the mime.type attribute in lower case, without its parameters.
+func MediaType(file sdk.FlowFile) (name string, found bool) {
+	value, found := file.AttributeBytes("mime.type")
+	name, _, _ = strings.Cut(string(value), ";")
+	return strings.ToLower(strings.TrimSpace(name)), found
+}
 
 // Unset is what the parsers below give for blank text, and what the host's
 // operations take for "leave it as it comes".
