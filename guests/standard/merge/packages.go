@@ -150,13 +150,19 @@ func (p *packager) trigger(s sdk.Session) error {
 	const usualBatch = 1000
 	batch := p.mostFiles * max(usualBatch/p.mostFiles, 1)
 	for file, ok := s.GetUpTo(batch); ok; {
-		bundle := s.Create()
+		bundle, name := s.Create(), file.Attribute("filename")
 		for files, room := 0, p.mostBytes; ok && (files == 0 || files < p.mostFiles && file.Size() <= room); files++ {
+			if own, _ := file.AttributeBytes("filename"); string(own) != name {
+				name = ""
+			}
 			room -= file.Size()
 			p.head = streamV3.add(bundle, file, p.head)
 			bundle.Join(file, hostabi.JoinCommon)
 			file.Transfer(original)
 			file, ok = s.GetUpTo(batch)
+		}
+		if name != "" {
+			bundle.SetAttribute("filename", name)
 		}
 		bundle.SetAttribute("mime.type", streamType)
 		bundle.Transfer(sdk.Success)

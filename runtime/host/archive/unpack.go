@@ -213,8 +213,10 @@ func (r *reading) admit(name string, isUTF8 bool) (_ string, err error) {
 		}
 	}
 	if r.filter != nil {
-		if wanted, err := r.filter.Contains(name, r.call); !wanted || err != nil {
+		if wanted, err := r.filter.Contains(name, r.call); err != nil {
 			return "", regex.LimitError(err)
+		} else if !wanted {
+			return "", nil
 		}
 	}
 	if !utf8.ValidString(name) {

@@ -42,7 +42,7 @@ const (
 var (
 	joining = regexp.MustCompile(`(?s)^string-join\s*\((.*),\s*(` + literalPattern + `)\s*\)$`)
 	// special finds literals, so as to pass over them, and what needs a closer look.
-	special = regexp.MustCompile(literalPattern + `|\*:` + namePattern + `|` + namePattern + `(?::\*|\s*\(|\s*::)|[,\[]`)
+	special = regexp.MustCompile(literalPattern + `|\*:` + namePattern + `|` + namePattern + `(?::\*|\s*\(|\s*::)|[,()]`)
 	// refused has what the library could not be stopped in, or would get wrong.
 	refused = []string{"matches(", "replace(", "string-join(", "processing-instruction(", "namespace::"}
 )
@@ -55,6 +55,7 @@ var translate = recent.Cache(256, maxPathBytes, func(text string) (p path, err e
 	if match := joining.FindStringSubmatch(p.text); match != nil {
 		p.text, p.joins, p.separator = match[1], true, match[2][1:len(match[2])-1]
 	}
+	depth := 0
 	p.text = special.ReplaceAllStringFunc(p.text, func(token string) string {
 		switch {
 		case token[0] == '"' || token[0] == '\'':
@@ -64,13 +65,22 @@ var translate = recent.Cache(256, maxPathBytes, func(text string) (p path, err e
 			return "*[starts-with(name(),'" + token[:len(token)-1] + "')]"
 		case slices.Contains(refused, strings.Join(strings.Fields(token), "")):
 			err = fmt.Errorf("%s is not supported here", strings.TrimRight(token, "(: "))
-		case token == "," || strings.HasSuffix(token, "(") && !strings.HasPrefix(token, "text"):
+		case token == ",":
 			p.operands++
+		case strings.HasSuffix(token, "("):
+			if depth++; !strings.HasPrefix(token, "text") {
+				p.operands++
+			}
+		case token == ")":
+			if depth--; depth < 0 && err == nil {
+				err = errors.New("its parentheses do not match")
+			}
 		}
 		return token
 	})
 	if err == nil {
-		_, err = xpath.Compile(p.text)
+		// The library would pass over whatever follows an expression.
+		_, err = xpath.Compile("(" + p.text + ")")
 	}
 	if err != nil {
 		return p, host.Errorf(hostabi.Invalid, "%.200q is not an XPath that Weir can run: %.200v", text, err)
