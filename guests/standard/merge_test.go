@@ -217,7 +217,7 @@ func TestAnIncompleteSetOutlastsARunUntilIdle(t *testing.T) {
 	})
 }
 
-func TestDelimitersFromFilesNeedAGrant(t *testing.T) {
+func TestDelimiterFilesThatAnExpressionNamesNeedAGrant(t *testing.T) {
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		put(t, rig, "comma", ", ", 0)
 		put(t, rig, "private", "secret", 0)

@@ -20,7 +20,7 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 	}
 	both(t, func(t *testing.T, rig *flowtest.Rig) {
 		for _, c := range [][2]string{
-			{merge("Merge Format: Avro"), "Binary Concatenation"},
+			{merge("Merge Format: Parquet"), "Binary Concatenation"},
 			{merge("Minimum Number of Entries: 2000"), "is above the Maximum Number of Entries, which is 1000"},
 			{merge("Minimum Group Size: 2 KB, Maximum Group Size: 1 KB"), "is above the Maximum Group Size"},
 			{step("SplitText", "Line Split Count: 0", splitWays...), "needs a Maximum Fragment Size"},

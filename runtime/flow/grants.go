@@ -50,7 +50,8 @@ func checkEndpoint(text string) error {
 // grantPlaces lets a built-in type reach the places that its properties name.
 func (v *propertyValues) grantPlaces() {
 	for i, s := range v.slots {
-		if s.present != yes {
+		// Where a value is otherwise copied as text, no attribute may choose a file for it.
+		if s.present != yes || v.info.Descriptor.Properties[i].KindWhen != nil && !s.property.Value.IsConstant() {
 			continue
 		}
 		var port *Property

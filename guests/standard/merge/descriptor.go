@@ -160,7 +160,7 @@ func formatProperties() []sdk.Property {
 		{
 			Name: delimiterStrategy, When: kit.When(mergeFormat, formatConcatenation),
 			Allowed: []string{noDelimiters, textDelimiters, fileDelimiters}, Default: noDelimiters,
-			Description: "Whether Header, Footer and Demarcator are text or name files.",
+			Description: "Whether Header, Footer and Demarcator are text or name files. A file that an expression names must be under the processor's grants.",
 		},
 		delimiter(header, "What goes before the first entry."),
 		delimiter(footer, "What goes after the last entry."),
