@@ -44,9 +44,9 @@ func newContentBundler(c sdk.Context) *bundler {
 	case formatZip:
 		b.format = format{archiver{format: "zip", level: c.Property(compressionLevel).Int(), paths: paths}.write, ".zip", "application/zip"}
 	case formatStream:
-		b.format = format{streamV3.write, ".pkg", streamType}
+		b.format = format{streamOf(kit.Package), ".pkg", kit.PackageType}
 	case formatStreamV2:
-		b.format = format{streamV2.write, ".pkg", "application/flowfile-v2"}
+		b.format = format{streamOf(kit.PackageV2), ".pkg", "application/flowfile-v2"}
 	case formatTarV1:
 		b.format = format{writeTarPackages, ".pkg", "application/flowfile-v1"}
 	case formatAvro:

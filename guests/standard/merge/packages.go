@@ -1,10 +1,8 @@
 package merge
 
 import (
-	"encoding/binary"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,41 +13,15 @@ import (
 	"github.com/weirflow/weir/hostabi"
 )
 
-const streamType = "application/flowfile-v3"
-
-// stream is a version of NiFi's FlowFile packages, told by what each starts with.
-type stream string
-
-const streamV2, streamV3 stream = "", "NiFiFF3"
-
-func (s stream) write(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
-	var head []byte
-	for file := first; file != 0; file = rest.next() {
-		head = s.add(bundle, file, head)
-		done(file)
+// streamOf writes a package for each entry.
+func streamOf(pack func(stream, file sdk.FlowFile)) func(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
+	return func(bundle, first sdk.FlowFile, rest *contents, done func(sdk.FlowFile)) bool {
+		for file := first; file != 0; file = rest.next() {
+			pack(bundle, file)
+			done(file)
+		}
+		return true
 	}
-	return true
-}
-
-// add writes one package. It returns its buffer for the next.
-func (s stream) add(bundle, file sdk.FlowFile, head []byte) []byte {
-	attributes := file.Attributes()
-	head = appendLength(append(head[:0], s...), len(attributes))
-	for _, key := range slices.Sorted(maps.Keys(attributes)) {
-		head = append(appendLength(head, len(key)), key...)
-		head = append(appendLength(head, len(attributes[key])), attributes[key]...)
-	}
-	head = binary.BigEndian.AppendUint64(head, uint64(file.Size()))
-	_, _ = bundle.Write(head)
-	bundle.Append(file, 0, hostabi.ToEnd)
-	return head
-}
-
-func appendLength(head []byte, length int) []byte {
-	if length < math.MaxUint16 {
-		return binary.BigEndian.AppendUint16(head, uint16(length))
-	}
-	return binary.BigEndian.AppendUint32(append(head, 0xff, 0xff), uint32(length))
 }
 
 // writeTarPackages writes version 1: for each entry, a tar archive of its
@@ -125,7 +97,7 @@ func packageFlowFile() sdk.Processor {
 				{Name: sdk.Success, Description: "The packages, with the attributes that their FlowFiles share."},
 				{Name: original, Description: "The FlowFiles that went into a package."},
 			},
-			Writes: []sdk.Attribute{{Name: "mime.type", Description: streamType + "."}},
+			Writes: []sdk.Attribute{{Name: "mime.type", Description: kit.PackageType + "."}},
 		},
 		Validate: func(c sdk.Context) error {
 			if c.Property(batchFiles).Int() > mostBatchFiles {
@@ -142,7 +114,6 @@ func packageFlowFile() sdk.Processor {
 type packager struct {
 	mostFiles int
 	mostBytes int64
-	head      []byte
 }
 
 func (p *packager) trigger(s sdk.Session) error {
@@ -156,7 +127,7 @@ func (p *packager) trigger(s sdk.Session) error {
 				name = ""
 			}
 			room -= file.Size()
-			p.head = streamV3.add(bundle, file, p.head)
+			kit.Package(bundle, file)
 			bundle.Join(file, hostabi.JoinCommon)
 			file.Transfer(original)
 			file, ok = s.GetUpTo(batch)
@@ -164,7 +135,7 @@ func (p *packager) trigger(s sdk.Session) error {
 		if name != "" {
 			bundle.SetAttribute("filename", name)
 		}
-		bundle.SetAttribute("mime.type", streamType)
+		bundle.SetAttribute("mime.type", kit.PackageType)
 		bundle.Transfer(sdk.Success)
 	}
 	return nil

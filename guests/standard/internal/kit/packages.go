@@ -14,9 +14,14 @@ import (
 const PackageType = "application/flowfile-v3"
 
 // Package adds a FlowFile's attributes and content to a stream of such packages.
-func Package(stream, file sdk.FlowFile) {
+func Package(stream, file sdk.FlowFile) { pack(stream, file, "NiFiFF3") }
+
+// PackageV2 writes the version before, which has no mark at the start.
+func PackageV2(stream, file sdk.FlowFile) { pack(stream, file, "") }
+
+func pack(stream, file sdk.FlowFile, magic string) {
 	attributes := file.Attributes()
-	head := appendLength(append(make([]byte, 0, 512), "NiFiFF3"...), len(attributes))
+	head := appendLength(append(make([]byte, 0, 512), magic...), len(attributes))
 	for _, key := range slices.Sorted(maps.Keys(attributes)) {
 		head = append(appendLength(head, len(key)), key...)
 		head = append(appendLength(head, len(attributes[key])), attributes[key]...)
