@@ -28,7 +28,7 @@ func (n Nulls) Omits(v Value) bool {
 type JSONStyle struct {
 	Formats Formats
 	Nulls   Nulls
-	// Pretty puts each field and element on an indented line.
+	// Pretty is NiFi's layout: each field on an indented line, and spaces between elements.
 	Pretty bool
 	// Scientific lets a float that was not read from text have an exponent.
 	Scientific bool
@@ -118,6 +118,10 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 	if verbatim && r.added == 0 {
 		return append(dst, r.source...)
 	}
+	inner := depth
+	if !isArray {
+		inner++
+	}
 	opener := byte('{')
 	if isArray {
 		opener = '['
@@ -132,22 +136,32 @@ func (s *JSONStyle) appendNested(dst []byte, r *Record, isArray bool, depth int)
 			continue
 		}
 		if dst, separator = append(dst, separator), ','; s.Pretty {
-			dst = AppendIndent(dst, depth+1)
+			dst = appendGap(dst, isArray, inner)
 		}
 		if !isArray {
-			if dst = append(AppendJSONString(dst, f.name), ':'); s.Pretty {
-				dst = append(dst, ' ')
+			if dst = AppendJSONString(dst, f.name); s.Pretty {
+				dst = append(dst, " : "...)
+			} else {
+				dst = append(dst, ':')
 			}
 		}
-		dst = s.append(dst, &f.value, depth+1)
+		dst = s.append(dst, &f.value, inner)
 		s.weigh(dst)
 	}
 	if separator == opener {
 		dst = append(dst, opener)
-	} else if s.Pretty {
-		dst = AppendIndent(dst, depth)
+	}
+	if s.Pretty {
+		dst = appendGap(dst, isArray || separator == opener, depth)
 	}
 	return append(dst, opener+2)
+}
+
+func appendGap(dst []byte, sameLine bool, depth int) []byte {
+	if sameLine {
+		return append(dst, ' ')
+	}
+	return AppendIndent(dst, depth)
 }
 
 // indent is as deep as indentation goes, so that it cannot swell a record

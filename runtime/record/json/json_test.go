@@ -197,7 +197,7 @@ func TestWriterProperties(t *testing.T) {
 	const lines = `{"id":1,"name":null}` + "\n" + `{"id":2}`
 	assert.Equal(t, "[]", write(t, nil, ""))
 	assert.Equal(t, lines, write(t, properties{"Output Grouping": "output-oneline"}, lines))
-	assert.Equal(t, "[\n  {\n    \"a\": [\n      1\n    ],\n    \"b\": {}\n  }\n]", write(t, properties{"Pretty Print JSON": "true"}, `{"a":[1],"b":{}}`))
+	assert.Equal(t, "[ {\n  \"a\" : [ 1 ],\n  \"b\" : { }\n} ]", write(t, properties{"Pretty Print JSON": "true"}, `{"a":[1],"b":{}}`))
 	assert.Equal(t, `[{"a":"é"}]`, write(t, properties{"Serialized JSON Input Handling": "DISABLED"}, `{"a":"\u00e9"}`))
 	assert.Equal(t, `[{"a":{"c":[null]}}]`, write(t, properties{"Suppress Null Values": "always-suppress"}, `{"a":{"b":null,"c":[null]}}`))
 	for policy, want := range map[string]string{

@@ -62,7 +62,7 @@ func (w *writer) Write(r *record.Record) error {
 	if err != nil {
 		return err
 	}
-	out, depth := w.Buffer, 0
+	out := w.Buffer
 	switch {
 	case w.isArray && w.Count == 0:
 		out = append(out, '[')
@@ -72,19 +72,20 @@ func (w *writer) Write(r *record.Record) error {
 		out = append(out, '\n')
 	}
 	if w.service.style.Pretty && w.isArray {
-		out, depth = append(out, "\n  "...), 1
+		out = append(out, ' ')
 	}
-	w.Buffer = w.style.Append(out, record.Nested(r), depth)
+	w.Buffer = w.style.Append(out, record.Nested(r), 0)
 	return w.EndRecord()
 }
 
 func (w *writer) Finish() (record.Summary, error) {
-	switch {
-	case w.isArray && w.Count == 0:
-		w.Buffer = append(w.Buffer, "[]"...)
-	case w.isArray && w.service.style.Pretty:
-		w.Buffer = append(w.Buffer, "\n]"...)
-	case w.isArray:
+	if w.isArray {
+		if w.Count == 0 {
+			w.Buffer = append(w.Buffer, '[')
+		}
+		if w.service.style.Pretty {
+			w.Buffer = append(w.Buffer, ' ')
+		}
 		w.Buffer = append(w.Buffer, ']')
 	}
 	err := w.Flush()

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/ianaindex"
 
@@ -111,8 +112,11 @@ func newWriterService(settings host.Settings, syntax record.SchemaSyntax) (*writ
 		rootTag: values[rootTag], recordTag: values[recordTag], wrapping: values[arrayWrapping], arrayTag: values[arrayTag],
 	}
 	if values[omitDeclaration] != "true" {
+		s.declaration = `<?xml version="1.0" ?>`
 		name, _ := ianaindex.MIME.Name(charset)
-		s.declaration = `<?xml version="1.0" encoding="` + cmp.Or(name, values[record.CharacterSet]) + `"?>`
+		if name = cmp.Or(name, values[record.CharacterSet]); !strings.EqualFold(name, "UTF-8") {
+			s.declaration = `<?xml version="1.0" encoding="` + name + `"?>`
+		}
 	}
 	s.access, err = record.NewAccess(settings, syntax)
 	return s, err

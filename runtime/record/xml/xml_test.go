@@ -179,7 +179,7 @@ func TestWriterProperties(t *testing.T) {
 		p    properties
 		want string
 	}{
-		{nil, `<?xml version="1.0" encoding="UTF-8"?><nifiRecord>` + start + `<tag>1</tag><tag><tag>2</tag><tag>3</tag></tag>` + end},
+		{nil, `<?xml version="1.0" ?><nifiRecord>` + start + `<tag>1</tag><tag><tag>2</tag><tag>3</tag></tag>` + end},
 		{properties{"Wrap Elements of Arrays": "use-property-as-wrapper", "Array Tag Name": "w"}, `<w><tag>1</tag><tag><tag>2`},
 		{properties{"Wrap Elements of Arrays": "use-property-for-elements", "Array Tag Name": "w"}, `<tag><w>1</w><w><w>2`},
 		{properties{"Suppress Null Values": "always-suppress"}, `</tag><_1st>`},
