@@ -27,10 +27,17 @@ const (
 
 // Components lists the package's processors.
 func Components() []sdk.Component {
-	return []sdk.Component{sdk.Processor{Descriptor: descriptor(), Start: start, Validate: func(c sdk.Context) error {
-		_, err := parseRules(c.Property(advancedRules).Text)
-		return err
-	}}}
+	return []sdk.Component{sdk.Processor{Descriptor: descriptor(), Start: start, Validate: validate}}
+}
+
+func validate(c sdk.Context) error {
+	for _, name := range c.DynamicProperties() {
+		if name == "Cache Value Lookup Cache Size" || name == "canonical-value-lookup-cache-size" {
+			return errors.New(`property "` + name + `" tunes NiFi's memory, and would be set as an attribute here; remove it`)
+		}
+	}
+	_, err := parseRules(c.Property(advancedRules).Text)
+	return err
 }
 
 func descriptor() sdk.Descriptor {

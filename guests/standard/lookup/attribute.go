@@ -26,7 +26,10 @@ func lookupAttribute() sdk.Processor {
 			Summary:     "Sets attributes to what a lookup service finds.",
 			Properties: []sdk.Property{
 				{Name: lookupService, FormerNames: []string{"lookup-service"}, Service: hostabi.LookupService, Required: true, Description: "A service that takes one coordinate."},
-				kit.Flag(includeEmpty, false, "Whether a miss sets the attribute to null, a blank value sets it to empty text, and both count as a match.", "include-empty-values"),
+				{
+					Name: includeEmpty, FormerNames: []string{"include-empty-values"}, Kind: hostabi.KindBoolean, Default: "false", NiFiDefault: "true",
+					Description: "Whether a miss sets the attribute to null, a blank value sets it to empty text, and both count as a match.",
+				},
 			},
 			Dynamic: &sdk.Dynamic{Description: "An attribute to set, and the key to look up for it.", Expressions: hostabi.ScopeFlowFile},
 			Relationships: []sdk.Relationship{

@@ -108,7 +108,7 @@ func Reader(syntax record.SchemaSyntax) host.Service {
 				Description: "What comes before the fraction of a number. Unset, it is a point, but between semicolons the numbers must show which it is.",
 			},
 			{
-				Name: trimDoubleQuote, FormerNames: []string{"Trim double quote"}, Default: "false", Kind: hostabi.KindBoolean,
+				Name: trimDoubleQuote, FormerNames: []string{"Trim double quote"}, Default: "false", NiFiDefault: "true", Kind: hostabi.KindBoolean,
 				When: record.When(csvFormat, "rfc-4180"), Description: "Whether to drop a further pair of quotes that is part of a value.",
 			},
 			{

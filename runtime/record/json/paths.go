@@ -33,12 +33,18 @@ func PathReader(schemas record.SchemaSyntax) host.Service {
 	})
 }
 
+// refusedNames are NiFi's settings that would pass for the names of fields.
+var refusedNames = []string{"schema-version", "Schema Version", "schema-branch", "Schema Branch", "schema-reference-reader", "Schema Reference Reader"}
+
 func compilePaths(settings host.Settings) (paths []namedPath, problems error) {
 	if len(settings.Dynamic) == 0 {
 		return nil, errors.New("add a property of your own for each field, such as city: $.address.city")
 	}
 	for _, name := range settings.Dynamic {
 		path, err := jsonpath.Compile(settings.Values[name])
+		if slices.Contains(refusedNames, name) {
+			err = errors.New("schemas have no versions, branches or references")
+		}
 		if paths = append(paths, namedPath{name, path}); err != nil {
 			problems = errors.Join(problems, fmt.Errorf("property %q: %w", name, err))
 		}
