@@ -11,8 +11,13 @@ import (
 	"github.com/weirflow/weir/tests/agreement/oracle/nifi"
 )
 
-// newerDefaults are the properties whose default changed after the release that is compared with.
-var newerDefaults = []string{}
+// idleDefaults are the properties whose default differs from NiFi's, but changes no result.
+var idleDefaults = []string{
+	"CSVReader/CSV Parser", "CSVRecordSetWriter/CSV Writer", // they choose a library
+	"GetFile/Polling Interval",                                                   // the system reports new files
+	"InvokeHTTP/Response Cache Size",                                             // the cache is refused
+	"QueryRecord/Default Decimal Precision", "QueryRecord/Default Decimal Scale", // a decimal keeps its digits
+}
 
 func containsFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
@@ -74,7 +79,7 @@ func compareDescriptors(ours *hostabi.Descriptor, theirs *nifi.Descriptor, refus
 func compareProperty(ours *hostabi.Descriptor, our *hostabi.Property, their nifi.Property) (faults []string) {
 	// Where NiFi has no default, its users have set the property or NiFi has one in its code.
 	value := cmp.Or(our.NiFiDefault, our.Default)
-	if their.DefaultValue != "" && !sameValue(our.Kind, value, their.DefaultValue) && !slices.Contains(newerDefaults, ours.Type+"/"+our.Name) {
+	if their.DefaultValue != "" && !sameValue(our.Kind, value, their.DefaultValue) && !slices.Contains(idleDefaults, ours.Type+"/"+our.Name) {
 		faults = append(faults, fmt.Sprintf("%q has the default %q in NiFi, and %q in an import", our.Name, their.DefaultValue, value))
 	}
 	hasInput := ours.Input != hostabi.InputForbidden

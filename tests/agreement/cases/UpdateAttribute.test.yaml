@@ -1,0 +1,35 @@
+type: UpdateAttribute
+cases:
+  - name: sets attributes
+    properties: {filename: "${filename:substringBeforeLast('.')}.json", source: shop}
+    input: [{attributes: {filename: orders.csv}}]
+    expect:
+      success: [{content: "", attributes: {filename: orders.json, source: shop}}]
+  - name: evaluates every value against the FlowFile as it came
+    properties: {a: '${b}', b: '${a}', c: '${missing}'}
+    input: [{content: kept, attributes: {a: 1, b: 2}}]
+    expect:
+      success: [{content: kept, attributes: {a: 2, b: 1, c: ""}}]
+  - name: deletes those whose whole name matches
+    properties: {Delete Attributes Expression: 'tmp\..*|uuid'}
+    input: [{attributes: {tmp.a: 1, my.tmp.a: 2}}]
+    expect:
+      success: [{attributes: {tmp.a: null, my.tmp.a: 2, uuid: {matches: .}}}]
+  - name: deletes what it also sets
+    properties: {Delete Attributes Expression: a|b, a: new, b: new}
+    input: [{attributes: {a: old}}]
+    expect:
+      success: [{content: "", attributes: {a: null, b: new}}]
+  - name: cannot change the uuid
+    properties: {uuid: mine}
+    input: [a]
+    expect:
+      success: [{attributes: {uuid: {matches: '^[-0-9a-f]{36}$'}}}]
+  - name: keeps a running total
+    properties: {Store State: Store state locally, Stateful Variables Initial Value: 0, total: "${getStateValue('total'):plus(${n})}"}
+    input: [{attributes: {n: 2}}, {attributes: {n: 5}}]
+    expect:
+      success: [{content: "", attributes: {n: 2, total: 2}}, {content: "", attributes: {n: 5, total: 7}}]
+  - name: refuses a bad pattern
+    properties: {Delete Attributes Expression: (a}
+    expectInvalid: Delete Attributes Expression
