@@ -128,6 +128,7 @@ const (
 	KindCharset   Kind = "charset"
 	KindDirectory Kind = "directory"
 	KindFile      Kind = "file"
+	KindResource  Kind = "resource" // a document, or the path of a file that has it
 	KindHost      Kind = "host"
 	KindAddress   Kind = "address" // one of this machine's, to listen on
 	KindPort      Kind = "port"

@@ -227,6 +227,9 @@ type RecordWriter struct {
 	handle int64
 }
 
+// Handle is the writer as an argument of [Call].
+func (w RecordWriter) Handle() int64 { return w.handle }
+
 // WriteOption changes how a RecordWriter writes.
 type WriteOption int64
 

@@ -21,7 +21,9 @@ import (
 	"github.com/weirflow/weir/runtime/host/csvrow"
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
+	"github.com/weirflow/weir/runtime/host/grok"
 	"github.com/weirflow/weir/runtime/host/jsondoc"
+	"github.com/weirflow/weir/runtime/host/jsonschema"
 	"github.com/weirflow/weir/runtime/host/listener"
 	"github.com/weirflow/weir/runtime/host/query"
 	"github.com/weirflow/weir/runtime/host/random"
@@ -80,7 +82,9 @@ func Operations(outside Outside) host.Operations {
 		csvrow.Operations(),
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
+		grok.Operations(),
 		jsondoc.Operations(),
+		jsonschema.Operations(),
 		listener.Operations(),
 		query.Operations(outside.Clock),
 		random.Operations(),
@@ -104,6 +108,7 @@ func Services() []host.Service {
 		avro.Services(),
 		xml.Services(avro.Syntax),
 		[]host.Service{freeform.Writer()},
+		[]host.Service{grok.Reader(avro.Syntax), jsonschema.Registry()},
 		[]host.Service{certificates.Service(), listener.ContextMap()},
 	)
 }

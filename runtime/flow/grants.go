@@ -87,8 +87,13 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		return
 	}
 	switch kind {
-	case hostabi.KindDirectory, hostabi.KindFile:
-		path := property.Value.Prefix()
+	case hostabi.KindDirectory, hostabi.KindFile, hostabi.KindResource:
+		path, isPath := property.Value.Prefix(), true
+		if kind == hostabi.KindResource {
+			if path, isPath = ResourcePath(path); !isPath {
+				return
+			}
+		}
 		if !property.Value.IsConstant() {
 			path = directoryOf(path)
 		}

@@ -114,6 +114,20 @@ func checkHost(name string) error {
 	return nil
 }
 
+// ResourcePath tells whether a value of hostabi.KindResource names a file rather
+// than being the document, and gives the path.
+func ResourcePath(value string) (path string, isPath bool) {
+	path = strings.TrimSpace(value)
+	if rest, isURL := strings.CutPrefix(path, "file:"); isURL {
+		path = strings.TrimPrefix(rest, "//")
+	}
+	if path == "" || strings.ContainsAny(path, "{\r\n") || strings.HasPrefix(path, "//") || strings.HasPrefix(path, "/*") {
+		return "", false
+	}
+	first, _, hasSpace := strings.Cut(strings.ReplaceAll(path, "\t", " "), " ")
+	return path, !strings.ContainsAny(first, `[("`) && (!hasSpace || strings.ContainsAny(first, `/\`))
+}
+
 func checkPath(path string) error {
 	if strings.TrimSpace(path) == "" || strings.ContainsFunc(path, unicode.IsControl) {
 		return errors.New(quote(path) + ` is not a path: it is blank or holds a control character; in "…", a backslash starts one`)

@@ -18,17 +18,21 @@ const (
 
 // Components lists the package's processors.
 func Components() []sdk.Component {
-	return []sdk.Component{evaluateJSONPath(), splitJSON(), flattenJSON()}
+	return []sdk.Component{evaluateJSONPath(), splitJSON(), flattenJSON(), joltTransformJSON(), joltTransformRecord(), validateJSON()}
 }
 
 func withReadingProperties(own ...sdk.Property) []sdk.Property {
 	return append(own,
 		sdk.Property{Name: nullRepresentation, Default: nullAsEmpty, Allowed: []string{nullAsEmpty, nullAsWord}, Description: "What a null becomes."},
-		sdk.Property{
-			Name: maxStringLength, Kind: hostabi.KindSize, Default: "20 MB",
-			Description: "The most characters in a string. Content with a longer one goes to failure.",
-		},
+		maxStringProperty(),
 	)
+}
+
+func maxStringProperty() sdk.Property {
+	return sdk.Property{
+		Name: maxStringLength, Kind: hostabi.KindSize, Default: "20 MB",
+		Description: "The length of the longest string. Content with a longer one goes to failure.",
+	}
 }
 
 // reading is what those properties say.

@@ -14,6 +14,7 @@ import (
 	"github.com/weirflow/weir/guests/standard/files"
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
+	"github.com/weirflow/weir/guests/standard/grok"
 	"github.com/weirflow/weir/guests/standard/jsondoc"
 	"github.com/weirflow/weir/guests/standard/listen"
 	"github.com/weirflow/weir/guests/standard/logging"
@@ -39,6 +40,7 @@ func init() {
 		files.Components(),
 		ftp.Components(),
 		generate.Components(),
+		grok.Components(),
 		jsondoc.Components(),
 		listen.Components(),
 		logging.Components(),

@@ -1,4 +1,4 @@
-// Package jsondoc selects from, splits, flattens and builds JSON documents for
+// Package jsondoc selects from, splits, reshapes and builds JSON documents for
 // guests. Content is read as a stream, and numbers keep their digits.
 package jsondoc
 
@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/joltspec"
 	"github.com/weirflow/weir/runtime/internal/tab"
 	"github.com/weirflow/weir/runtime/record"
 )
@@ -29,6 +30,8 @@ func Operations() host.Operations {
 		"json.object":    object,
 		"json.flatten":   reshaping(flatten),
 		"json.unflatten": reshaping(unflatten),
+		"jolt.check":     joltspec.Check,
+		"jolt.apply":     transform,
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 // which is much quicker than stepping through it.
 const smallBytes = 64 << 10
 
+var errEmpty = invalid("the content is empty, which is not JSON")
+
 // reader steps through JSON of any size. After a fault it finds nothing more,
 // and err has the cause. The text that it gives is stale after its next step.
 type reader struct {
@@ -107,7 +109,7 @@ func (r *reader) kind() hostabi.JSONKind {
 // begin and end go around a whole document.
 func (r *reader) begin() {
 	if r.peek(); r.in.Rest() == "" {
-		r.fail(invalid("the content is empty, which is not JSON"))
+		r.fail(errEmpty)
 	}
 }
 

@@ -59,6 +59,7 @@ func Operations(syntax record.SchemaSyntax, services []host.Service) host.Operat
 		"records.next":         onReader((*reader).loadBatch),
 		"records.copy":         onReader((*reader).copyRecords),
 		"records.write":        onReader((*reader).route),
+		"records.jolt":         onReader((*reader).transform),
 		"records.json":         onReader((*reader).asJSON),
 		"records.fields":       onReader((*reader).asFields),
 		"records.where":        onReader((*reader).where),

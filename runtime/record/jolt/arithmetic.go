@@ -51,7 +51,11 @@ func absolute(r *Runner, v record.Value) (record.Value, bool) {
 
 // extreme finds the least number for a sign of -1, and the greatest for 1.
 func extreme(sign int) function {
-	return func(r *Runner, all []record.Value) (best record.Value, found bool) {
+	return func(r *Runner, arguments []record.Value) (best record.Value, found bool) {
+		all, isList := r.spread(arguments)
+		if !isList {
+			return all[0], isNumber(all[0])
+		}
 		for _, v := range all {
 			if n, ok := toNumber(r, v); ok && (!found || number.Compare(n, best)*sign > 0) {
 				best, found = n, true

@@ -31,8 +31,8 @@ var functions = map[string]function{
 	"leftPad":   several(pad(true)),
 	"rightPad":  several(pad(false)),
 
-	"min":            several(extreme(-1)),
-	"max":            several(extreme(1)),
+	"min":            extreme(-1),
+	"max":            extreme(1),
 	"abs":            each(absolute),
 	"avg":            several(average),
 	"intSum":         several(sum(toWhole)),

@@ -36,7 +36,7 @@ type modifyRule struct {
 
 type modifyRules struct {
 	literals, computed []*modifyRule
-	// The literals decide what kind of value the rules are for.
+	// Every key but a lone * says what kind of value the rules are for.
 	forObject, forArray bool
 	lastIndex           int
 }
@@ -94,12 +94,13 @@ func (rules *modifyRules) add(s spec, key string, rule modifyRule) {
 	} else if at := indexUnescaped(key, "@$#&["); at >= 0 {
 		s.refuse(`%c cannot stand there in a key; write \\%[1]c for the character itself`, key[at])
 	}
-	if rule.glob = s.escapedGlob(key); !rule.glob.isLiteral() {
+	if rule.glob = s.escapedGlob(key); rule.glob.isLiteral() {
+		rules.literals = append(rules.literals, &rule)
+	} else {
 		rules.computed = append(rules.computed, &rule)
-		return
 	}
-	rules.literals = append(rules.literals, &rule)
-	rules.forObject, rules.forArray = rules.forObject || rule.index == named, rules.forArray || rule.index != named
+	rules.forObject = rules.forObject || rule.index == named && !rule.glob.takesAll()
+	rules.forArray = rules.forArray || rule.index != named
 	if rules.forObject && rules.forArray {
 		s.refuse("names and indexes cannot be keys of one object")
 	} else if !rule.ifPresent {
@@ -181,7 +182,7 @@ func (r *Runner) modify(rules *modifyRules, v record.Value) {
 	if inside == nil || isArray && rules.forObject || !isArray && rules.forArray {
 		return
 	}
-	// Elements that are added here still count as missing.
+	// Elements that are added here count as missing until they are written.
 	existing := math.MaxInt
 	if isArray {
 		existing = inside.Len()
@@ -199,7 +200,7 @@ func (r *Runner) modify(rules *modifyRules, v record.Value) {
 		key := keyAt(v, at)
 		for _, rule := range rules.computed {
 			if captures, matched := r.capture(rule.glob, key); matched {
-				r.modifyAt(rule, level{key: key, captures: captures}, inside, at, at < existing)
+				r.modifyAt(rule, level{key: key, captures: captures}, inside, at, at < existing || !inside.At(at).IsNull())
 				break
 			}
 		}

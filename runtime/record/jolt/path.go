@@ -253,11 +253,10 @@ func (r *Runner) locate(part *segment) (at place, ok bool) {
 	case fromEnd:
 		return place{index: atEnd}, true
 	case fromMatches:
-		from := r.up(part.up)
-		if from == nil {
+		if r.up(part.up) == nil {
 			return at, false
 		}
-		return place{index: from.matches}, true
+		return place{index: *r.counter(part.up)}, true
 	case fromLookup:
 		v, found := r.look(part.lookup)
 		if !found || v.IsNull() || v.Kind().IsNested() {

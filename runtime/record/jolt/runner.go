@@ -49,6 +49,8 @@ type level struct {
 	captures []string
 	// matches counts the keys inside it that have matched so far.
 	matches int
+	// isLookup marks the level of an @, which counts its matches with the one above.
+	isLookup bool
 }
 
 // Apply transforms a value, which it may change. The result shares text with
@@ -73,6 +75,14 @@ func (r *Runner) up(distance int) *level {
 		return nil
 	}
 	return &r.levels[len(r.levels)-1-distance]
+}
+
+// counter gives the matches of a level that exists.
+func (r *Runner) counter(distance int) *int {
+	for r.up(distance).isLookup {
+		distance++
+	}
+	return &r.up(distance).matches
 }
 
 func (r *Runner) enter(l level) { r.levels = append(r.levels, l) }

@@ -219,7 +219,7 @@ func (s shifter) follow(rule *shiftRule, matched level) {
 		s.put(rule.targets, matched.value)
 	}
 	s.leave()
-	s.up(0).matches++
+	*s.counter(0)++
 }
 
 // bring applies a rule that makes a value of its own, inside v.
@@ -238,7 +238,7 @@ func (s shifter) bring(rule *shiftRule, v record.Value) {
 		if v, found = s.look(rule.lookup); !found {
 			return
 		}
-		own.key, own.captures = s.up(0).key, s.up(0).captures
+		own.key, own.captures, own.isLookup = s.up(0).key, s.up(0).captures, true
 	}
 	if rule.inner != nil {
 		own.value = v

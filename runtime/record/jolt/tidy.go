@@ -109,11 +109,27 @@ func (c *cardinality) apply(r *Runner, v record.Value) record.Value {
 		}
 	}
 	inside := children(v)
-	for at := 0; inside != nil && len(c.inner) > 0 && at < inside.Len(); at++ {
-		key := keyAt(v, at)
-		if i := slices.IndexFunc(c.inner, func(rule cardinality) bool { return r.matches(rule.glob, key) }); i >= 0 {
-			inside.SetAt(at, c.inner[i].apply(r, inside.At(at)))
+	if inside == nil || len(c.inner) == 0 {
+		return v
+	}
+	// As in Jolt, a member that is wrapped in an array moves to the end.
+	moved := r.Arena.Record()
+	r.retain(inside, func(at int) bool {
+		key, old := keyAt(v, at), inside.At(at)
+		i := slices.IndexFunc(c.inner, func(rule cardinality) bool { return r.matches(rule.glob, key) })
+		if i < 0 {
+			return true
 		}
+		changed := c.inner[i].apply(r, old)
+		if v.List() == nil && !old.IsNull() && old.List() == nil && changed.List() != nil {
+			moved.Append(key, changed)
+			return false
+		}
+		inside.SetAt(at, changed)
+		return true
+	})
+	for name, value := range moved.All() {
+		inside.Append(name, value)
 	}
 	return v
 }

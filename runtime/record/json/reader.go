@@ -177,7 +177,7 @@ func (s *Scanner) value(c byte) (*record.Record, error) {
 		return nil, err
 	case v.Kind() != record.KindRecord:
 		return nil, record.Malformed(s.Line(), "a record must be a JSON object, but this is %s", record.Quote(string(v.AppendJSON(nil))))
-	case s.syntax.MaxString > 0 && int64(s.length) > s.syntax.MaxString && longestString(v) > s.syntax.MaxString:
+	case s.syntax.MaxString > 0 && int64(s.length) > s.syntax.MaxString && LongestString(v) > s.syntax.MaxString:
 		return nil, record.AtLine(s.Line(), host.Errorf(hostabi.Limit, "a string is longer than the property %q allows", maxStringLength))
 	}
 	return v.Record(), nil
@@ -211,14 +211,15 @@ func (s *Scanner) fault(offset int, err error) error {
 	return record.AtLine(s.input.Line(offset), err)
 }
 
-func longestString(v record.Value) (longest int64) {
+// LongestString counts the bytes of the longest string in a value.
+func LongestString(v record.Value) (longest int64) {
 	if list := v.List(); list != nil {
 		for i := range list.Len() {
-			longest = max(longest, longestString(list.At(i)))
+			longest = max(longest, LongestString(list.At(i)))
 		}
 	} else if fields := v.Record(); fields != nil {
 		for _, value := range fields.All() {
-			longest = max(longest, longestString(value))
+			longest = max(longest, LongestString(value))
 		}
 	} else if v.Kind() == record.KindString {
 		return int64(len(v.Text()))

@@ -151,6 +151,7 @@ var kindNames = map[hostabi.Kind]string{
 	hostabi.KindCount:    "integer from 0",
 	hostabi.KindPositive: "integer from 1",
 	hostabi.KindRegex:    "regular expression",
+	hostabi.KindResource: "text or file",
 	hostabi.KindCharset:  "character set",
 }
 

@@ -1,0 +1,126 @@
+// Package grok matches content against Grok expressions for guests, and has
+// the record reader that does so line by line.
+package grok
+
+import (
+	"io"
+	"strings"
+
+	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/regex"
+	"github.com/weirflow/weir/runtime/host/resource"
+	"github.com/weirflow/weir/runtime/record"
+	"github.com/weirflow/weir/runtime/record/grok"
+)
+
+// Operations returns the service.
+func Operations() host.Operations {
+	return host.Operations{"grok.check": check, "grok.extract": extract}
+}
+
+func invalid(format string, values ...any) error {
+	return host.Errorf(hostabi.Invalid, format, values...)
+}
+
+// choice names an expression by the properties that have it and its patterns.
+type choice struct {
+	expression, patterns string
+	scope                grok.Scope
+}
+
+func readChoice(arguments *hostabi.FieldReader) choice {
+	c := choice{expression: arguments.Text(), patterns: arguments.Text()}
+	if arguments.Bool() {
+		c.scope = grok.Named
+	}
+	return c
+}
+
+func (c choice) compile(call host.Call) (*grok.Expression, int, error) {
+	definitions, err := resource.Value(call, c.patterns)
+	if err == nil {
+		definitions, err = resource.Read(call.Component().Access(), definitions)
+	}
+	if err != nil {
+		return nil, 0, resource.About(c.patterns, err)
+	}
+	text, err := resource.Value(call, c.expression)
+	if err != nil {
+		return nil, 0, err
+	}
+	compiled, err := grok.Compile(text, definitions, c.scope)
+	if err != nil {
+		return nil, 0, invalid("property %q: %v", c.expression, err)
+	}
+	return compiled, compiled.Weight(), nil
+}
+
+func check(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	_, _, err := readChoice(arguments).compile(call)
+	return answer, err
+}
+
+func extract(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+	c := readChoice(arguments)
+	file, charsetName, most, keepEmpty, toContent := arguments.Handle(), arguments.Text(), arguments.Int(), arguments.Bool(), arguments.Bool()
+	charset, known := flow.FindCharset(charsetName)
+	if err := arguments.Err(); err != nil {
+		return nil, err
+	} else if !known {
+		return nil, invalid("%q is not a known character set", charsetName)
+	}
+	const cached = 16
+	expression, err := resource.Cached(call, cached, c, func() (*grok.Expression, int, error) { return c.compile(call) })
+	if err != nil {
+		return nil, err
+	}
+	content := call.Content(file)
+	in := record.NewInput(call, record.Decode(io.NewSectionReader(content, 0, min(max(most, 0), content.Size())), charset))
+	defer in.Close()
+	for !in.Ended() {
+		if err := in.More(); err != nil {
+			return nil, err
+		}
+	}
+	found, err := grok.Search{Pacer: call, KeepEmpty: keepEmpty}.Find(expression, in.Rest())
+	if err != nil {
+		return nil, regex.LimitError(err)
+	} else if answer = answer.Bool(found != nil); found == nil {
+		return answer, nil
+	} else if !toContent {
+		return appendCaptures(answer, found)
+	}
+	out := record.NewOutput(call, file)
+	defer out.Close()
+	style := record.JSONStyle{Output: out}
+	out.Buffer = style.Append(out.Buffer, record.Nested(found), 0)
+	return answer, out.End()
+}
+
+// appendCaptures spells an array as NiFi's attributes have it: [a, null, b].
+func appendCaptures(answer hostabi.Fields, found *record.Record) (hostabi.Fields, error) {
+	size := 0
+	text := func(v record.Value) string {
+		if size += v.Spelling(); v.IsNull() || size > regex.MaxAnswerBytes {
+			return "null"
+		}
+		return strings.ToValidUTF8(v.Text(), "\uFFFD")
+	}
+	for name, v := range found.All() {
+		if list := v.List(); list != nil {
+			items := make([]string, list.Len())
+			for i := range items {
+				items[i] = text(list.At(i))
+			}
+			answer = answer.Text(name).Text("[" + strings.Join(items, ", ") + "]")
+		} else if !v.IsNull() {
+			answer = answer.Text(name).Text(text(v))
+		}
+	}
+	if size > regex.MaxAnswerBytes {
+		return nil, host.Errorf(hostabi.Limit, "the captures take more than %d MiB", regex.MaxAnswerBytes>>20)
+	}
+	return answer, nil
+}
