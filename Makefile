@@ -96,8 +96,8 @@ $(SCRIPT_PACKAGES): guests/script/package-lock.json
 	@command -v npm >/dev/null || { echo 'The JavaScript interpreter needs Node.js and npm. `go build ./cmd/weir` builds Weir without it.'; exit 1; }
 	npm --prefix guests/script ci
 
-$(SCRIPT_MODULE): $(SCRIPT_PACKAGES) guests/script/components.go guests/script/glue.wat \
-		$(wildcard guests/script/prelude/*.ts runtime/builtin/internal/pack*/*.go hostabi/*.go)
+$(SCRIPT_MODULE): $(SCRIPT_PACKAGES) guests/script/components.go guests/script/prelude.go guests/script/glue.wat \
+		$(wildcard guests/script/prelude/*.ts guests/script/sdk/*.ts runtime/builtin/internal/pack*/*.go hostabi/*.go)
 	go run ./runtime/builtin/internal/packscript
 
 # Go knows best whether its outputs are up to date.

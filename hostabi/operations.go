@@ -29,6 +29,8 @@ const (
 	OpPropertyURL       = "property.url"       // name, file, (key, value)… -> text
 	OpPenalizeFor       = "penalty.set"        // file, milliseconds ->
 	OpYieldFor          = "yield.set"          // milliseconds ->
+	OpParseDuration     = "parse.duration"     // text -> nanoseconds
+	OpParseSize         = "parse.size"         // text -> bytes
 )
 
 // ValueKind says what a lookup found.

@@ -9,10 +9,12 @@
   (import "quickjs" "__indirect_function_table" (table 1 funcref))
   (import "quickjs" "malloc" (func $malloc (param i32) (result i32)))
   (import "quickjs" "free" (func $free (param i32)))
+  (import "quickjs" "strlen" (func $strlen (param i32) (result i32)))
   (import "quickjs" "JS_NewRuntime" (func $newRuntime (result i32)))
   (import "quickjs" "JS_NewContext" (func $newContext (param i32) (result i32)))
   (import "quickjs" "JS_SetMaxStackSize" (func $setMaxStackSize (param i32 i32)))
   (import "quickjs" "JS_SetHostPromiseRejectionTracker" (func $trackRejections (param i32 i32 i32)))
+  (import "quickjs" "JS_SetModuleLoaderFunc" (func $setModuleLoader (param i32 i32 i32 i32)))
   (import "quickjs" "JS_ExecutePendingJob" (func $runJob (param i32 i32) (result i32)))
   (import "quickjs" "JS_Eval" (func $eval (param i32 i32 i32 i32 i32) (result i64)))
   (import "quickjs" "JS_Call" (func $callFunction (param i32 i64 i64 i32 i32) (result i64)))
@@ -29,6 +31,7 @@
   (import "quickjs" "JS_FreeCString" (func $freeText (param i32 i32)))
   (import "quickjs" "JS_GetUint8Array" (func $toBytes (param i32 i32 i64) (result i32)))
   (import "quickjs" "JS_FreeValue" (func $freeValue (param i32 i64)))
+  (import "wasi_snapshot_preview1" "fd_write" (func $print (param i32 i32 i32 i32) (result i32)))
 {{- range .Imports}}
   (import "{{$.ImportModule}}" "{{.Name}}" (func $host.{{.Name}} {{.Signature}}))
 {{- end}}
@@ -47,9 +50,9 @@
   (global $unused (mut i32) (i32.const 0))
 
   (data $constants "{{.Constants}}")
-  (data $prelude "{{.Prelude}}\00")
-  (data $manifest "{{.Manifest}}")
-  (elem $callbacks func $native $rejected)
+  ;; SetPrelude, in prelude.go, puts the JavaScript here. It must be the last segment.
+  (data $prelude "{{.Placeholder}}")
+  (elem $callbacks func $native $rejected $loadModule)
 
   (func $allocate (param $size i32) (result i32)
     (local $address i32)
@@ -148,7 +151,16 @@
       (br_if $next (i32.gt_s (local.tee $status (call $runJob (global.get $runtime) (global.get $unused))) (i32.const 0))))
     (select (global.get $exception) (global.get $undefined) (local.get $status)))
 
+  ;; Writes to standard error, from where the host takes the reason for the trap.
+  (func $abort (result i64)
+    (i32.store offset=4 (global.get $slots) (call $length (i32.const 0)))
+    (drop (call $print (i32.const 2) (global.get $slots) (i32.const 1) (global.get $unused)))
+    unreachable)
+
   (func $callPrelude (param $name i32) (param $first i64) (param $second i64) (result i32)
+    (i32.wrap_i64 (call $must (call $tryPrelude (local.get $name) (local.get $first) (local.get $second)))))
+
+  (func $tryPrelude (param $name i32) (param $first i64) (param $second i64) (result i64)
     (local $function i64) (local $arguments i32) (local $result i64)
     (local.set $function (call $getProperty (global.get $context) (global.get $natives) (call $constant (local.get $name))))
     (local.set $arguments (call $allocate (i32.const 16)))
@@ -158,7 +170,24 @@
       (call $callFunction (global.get $context) (local.get $function) (global.get $undefined) (i32.const 2) (local.get $arguments)))
     (call $free (local.get $arguments))
     (call $freeValue (global.get $context) (local.get $function))
-    (i32.wrap_i64 (call $must (local.get $result))))
+    (local.get $result))
+
+  ;; Compiles the source that the prelude gives for an import. Gives 0 after throwing.
+  (func $loadModule (param $context i32) (param $name i32) (param $opaque i32) (result i32)
+    (local $path i64) (local $source i64) (local $address i32) (local $module i64)
+    (local.set $path (call $must (call $newString (local.get $context) (local.get $name) (call $strlen (local.get $name)))))
+    (local.set $source (call $tryPrelude (i32.const {{.Offset "onImport"}}) (local.get $path) (global.get $undefined)))
+    (call $freeValue (local.get $context) (local.get $path))
+    (if (i64.eq (local.get $source) (global.get $exception)) (then (return (i32.const 0))))
+    (local.set $address (call $toText (local.get $context) (global.get $unused) (local.get $source) (i32.const 0)))
+    (call $freeValue (local.get $context) (local.get $source))
+    (if (i32.eqz (local.get $address)) (then (return (i32.const 0))))
+    (local.set $module (call $eval (local.get $context) (local.get $address) (i32.load (global.get $unused)) (local.get $name)
+      (i32.const 0x21))) ;; JS_EVAL_TYPE_MODULE and JS_EVAL_FLAG_COMPILE_ONLY
+    (call $freeText (local.get $context) (local.get $address))
+    ;; The context keeps the module alive. The lower half of an exception is 0.
+    (call $freeValue (local.get $context) (local.get $module))
+    (i32.wrap_i64 (local.get $module)))
 
   (func $rejected (param $context i32) (param $promise i64) (param $reason i64) (param $handled i32) (param $opaque i32)
     (drop (call $callPrelude
@@ -173,9 +202,9 @@
         (i32.or (local.get $index) (i32.shl (local.get $count) (i32.const 8))))))))
 
   (func $boot
-    (local $callbacks i32) (local $source i32)
-    (local.set $callbacks (table.grow (ref.null func) (i32.const 2)))
-    (table.init $callbacks (local.get $callbacks) (i32.const 0) (i32.const 2))
+    (local $callbacks i32) (local $source i32) (local $size i32)
+    (local.set $callbacks (table.grow (ref.null func) (i32.const 3)))
+    (table.init $callbacks (local.get $callbacks) (i32.const 0) (i32.const 3))
     (global.set $slots (call $allocate (i32.const 64)))
     (global.set $unused (call $allocate (i32.const 4)))
     (global.set $text (call $allocate (i32.const {{.Constants.Size}})))
@@ -186,6 +215,7 @@
     ;; Half of the stack that QuickJS is linked with, which is the most it supports.
     (call $setMaxStackSize (global.get $runtime) (i32.const 0x80000))
     (call $trackRejections (global.get $runtime) (i32.add (local.get $callbacks) (i32.const 1)) (i32.const 0))
+    (call $setModuleLoader (global.get $runtime) (i32.const 0) (i32.add (local.get $callbacks) (i32.const 2)) (i32.const 0))
     (global.set $context (call $newContext (global.get $runtime)))
     (if (i32.eqz (global.get $context)) (then unreachable))
     (global.set $natives (call $must (call $newObject (global.get $context))))
@@ -196,9 +226,11 @@
     (drop (call $setProperty (global.get $context) (call $globalObject (global.get $context))
       (call $constant (i32.const {{.Offset "natives"}})) (global.get $natives)))
 
-    (local.set $source (call $allocate (i32.add (i32.const {{.Prelude.Size}}) (i32.const 1))))
-    (memory.init $prelude (local.get $source) (i32.const 0) (i32.add (i32.const {{.Prelude.Size}}) (i32.const 1)))
-    (drop (call $must (call $eval (global.get $context) (local.get $source) (i32.const {{.Prelude.Size}})
+    ;; The segment is a length and then that many bytes, of which the last is a zero.
+    (memory.init $prelude (global.get $unused) (i32.const 0) (i32.const 4))
+    (local.set $source (call $allocate (local.tee $size (i32.load (global.get $unused)))))
+    (memory.init $prelude (local.get $source) (i32.const 4) (local.get $size))
+    (drop (call $must (call $eval (global.get $context) (local.get $source) (i32.sub (local.get $size) (i32.const 1))
       (call $constant (i32.const {{.Offset "prelude"}})) (i32.const 0))))
     (call $free (local.get $source)))
 
@@ -206,11 +238,7 @@
     (if (i32.eqz (global.get $context)) (then (call $boot)))
     (call $callPrelude (i32.const {{.Offset "enter"}}) (i64.extend_i32_u (local.get $export)) (i64.extend_i32_u (local.get $type))))
 
-  (func (export "weir_describe")
-    (local $manifest i32)
-    (local.set $manifest (call $allocate (i32.const {{.Manifest.Size}})))
-    (memory.init $manifest (local.get $manifest) (i32.const 0) (i32.const {{.Manifest.Size}}))
-    (call $host.reply (local.get $manifest) (i32.const {{.Manifest.Size}})))
+  (func (export "weir_describe") (drop (call $enter (i32.const 3) (i32.const 0))))
   (func (export "weir_validate") (param $type i32) (param i32) (result i32) (call $enter (i32.const 0) (local.get $type)))
   (func (export "weir_start") (param $type i32) (param i32) (result i32) (call $enter (i32.const 1) (local.get $type)))
   (func (export "weir_trigger") (param $type i32) (param i32) (result i32) (call $enter (i32.const 2) (local.get $type)))

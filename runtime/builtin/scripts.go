@@ -3,6 +3,7 @@ package builtin
 import (
 	"context"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ var interpreter embed.FS
 
 const (
 	scriptModule    = "interpreter/script.wasm.zst"
+	scriptSDK       = "interpreter/sdk.js"
 	scriptFileBytes = 16 << 20
 	portingAdvice   = "Weir runs only JavaScript. docs/porting-scripts.md shows how to port a script to JavaScript or Go"
 )
@@ -65,6 +67,24 @@ func (s *Scripts) Wasm() ([]byte, error) {
 		return nil, err
 	}
 	return packed.Unpack(compressed)
+}
+
+// Link makes a module to upload from the interpreter, the JavaScript SDK and a
+// program's source files, by their paths. The program starts at main.js.
+func (s *Scripts) Link(files map[string]string) ([]byte, error) {
+	wasm, err := s.Wasm()
+	if err != nil {
+		return nil, err
+	}
+	sdk, err := interpreter.ReadFile(scriptSDK)
+	if err != nil {
+		return nil, err
+	}
+	program, err := json.Marshal(files)
+	if err != nil {
+		return nil, err
+	}
+	return script.SetPrelude(wasm, fmt.Appendf(nil, "(function(files){%s})(%s)", sdk, program))
 }
 
 // Load admits the module as it would any other.

@@ -24,6 +24,7 @@ var shapes = map[string]string{
 	hostabi.OpStateList: "ti", hostabi.OpBins: "", hostabi.OpBinNote: "tt", hostabi.OpEvaluate: "tftt", hostabi.OpPropertyWith: "tftt",
 	hostabi.OpPropertyURL: "tf", hostabi.OpLookup: "tl", hostabi.OpLookupFor: "tfl", hostabi.OpLookupKeys: "t", hostabi.OpSensitive: "t",
 	hostabi.OpMask: "t", hostabi.OpConstant: "t", hostabi.OpPenalizeFor: "fi", hostabi.OpYieldFor: "i",
+	hostabi.OpParseDuration: "t", hostabi.OpParseSize: "t",
 
 	"archive.write": "ftiftii", "random.write": "fiit", "yaml.parse": "t", "expression.check": "t", "http.request": "ttlttf",
 	"text.lines": "fii", "text.encode": "tt", "text.decode": "tt", "regex.match": "tt", "regex.find": "tti", "regex.replace": "ttt",

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/expr"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/store"
@@ -79,6 +80,10 @@ func sessionOperation(name string) func(*session, arguments, answer) (answer, er
 		return (*session).penalizeFor
 	case hostabi.OpYieldFor:
 		return (*session).yieldFor
+	case hostabi.OpParseDuration:
+		return parseQuantity(units.ParseDuration)
+	case hostabi.OpParseSize:
+		return parseQuantity(units.ParseSize)
 	default:
 		return nil
 	}
@@ -139,6 +144,22 @@ func (s *session) isSensitive(in arguments, out answer) (answer, error) {
 
 func (s *session) maskText(in arguments, out answer) (answer, error) {
 	return out.Text(s.mask(shorten(view(in.Bytes()), messageBytes))), nil
+}
+
+// parseQuantity lets guests in any language read a time or a size as validation does.
+func parseQuantity[T ~int64](parse func(string) (T, error)) func(*session, arguments, answer) (answer, error) {
+	return func(_ *session, in arguments, out answer) (answer, error) {
+		const longest = 200
+		text := in.Bytes()
+		if len(text) > longest {
+			return out, &hostabi.Error{Code: hostabi.Invalid, Message: "the text is too long for a time or a size"}
+		}
+		quantity, err := parse(string(text))
+		if err != nil {
+			return out, &hostabi.Error{Code: hostabi.Invalid, Message: err.Error()}
+		}
+		return out.Int(int64(quantity)), nil
+	}
 }
 
 // readDelay takes milliseconds, up to a year.

@@ -81,10 +81,18 @@ var (
 	goCrash     = regexp.MustCompile(`(?m)^(?:panic|fatal error): `)
 	goGoroutine = regexp.MustCompile(`(?m)^goroutine \d+ .*\[.*\]:\n`)
 	goFrame     = regexp.MustCompile(`(?m)^(\S.*)\(.*\)\n\t(.+:\d+)`)
+	// panicHeader is Rust's, which the SDKs for C and JavaScript also write. The
+	// latter adds frames, since those of the interpreter say nothing.
+	panicHeader = regexp.MustCompile(`(?m)^panicked at (.+?:\d+)(?::\d+)?:\n`)
+	scriptFrame = regexp.MustCompile(`\n {4}at (.+)`)
 )
 
 // addLastWords improves a trap with what the guest wrote to stderr before it.
 func (t *Trap) addLastWords(text string) {
+	if header := panicHeader.FindStringSubmatchIndex(text); header != nil {
+		t.addPanicReport(text[header[2]:header[3]], text[header[1]:])
+		return
+	}
 	crash := goCrash.FindStringIndex(text)
 	if crash == nil {
 		if text = strings.TrimSpace(text); text != "" {
@@ -116,6 +124,18 @@ func (t *Trap) addLastWords(text string) {
 	}
 }
 
+func (t *Trap) addPanicReport(source, report string) {
+	if frames := scriptFrame.FindAllStringSubmatch(report, maxStackFrames); frames != nil {
+		t.Stack = nil
+		for _, frame := range frames {
+			t.Stack = append(t.Stack, readable(frame[1][:min(len(frame[1]), maxNameBytes)]))
+		}
+		report = report[:scriptFrame.FindStringIndex(report)[0]]
+	}
+	t.Message = readable(report[:min(len(report), maxTrapMessageBytes)])
+	t.Source = readable(source[max(len(source)-maxNameBytes, 0):])
+}
+
 func readable(text string) string { return strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD") }
 
 // isPlumbing recognises the frames that an author did not write. Go's linker
@@ -124,6 +144,7 @@ func isPlumbing(name string) bool {
 	for _, prefix := range []string{
 		"runtime.", "internal/runtime/", "internal_runtime_", "wasm_pc_f_loop", "_rt0_", "memeqbody", "gcWriteBarrier",
 		"github.com/weirflow/weir/guests/sdk.", "github.com_weirflow_weir_guests_sdk.",
+		"core::", "<core::", "std::", "<std::", "alloc::", "<alloc::", "__rustc::", "weir::", "<weir::", "weir__",
 	} {
 		if strings.HasPrefix(name, prefix) {
 			return true

@@ -156,12 +156,17 @@ func TestFaultsAreNamed(t *testing.T) {
 				triggering(w.Loop(w.Const(0)+grow(1)+w.LtS+w.BrIf(0)) + w.Unreachable),
 				"memory limit: the module needs more than the 4 MiB that an instance may have (in weir_trigger)",
 			},
-			"an abort":        {triggering(w.Call(helper), w.Function{Name: "check(x)\n", Body: w.Unreachable}), "unreachable instruction (in check(x)?)"},
-			"last words":      {triggering(toStderr("x > 0 failed\n") + w.Unreachable), "panic: x > 0 failed (in weir_trigger)"},
-			"a bad address":   {triggering(w.Const(-4) + w.Load + w.Drop), "fault: out of bounds memory access"},
-			"a zero divisor":  {triggering(w.Const(1, 0) + w.DivU + w.Drop), "fault: integer divide by zero"},
-			"a long buffer":   {triggering(w.Const(1, 0, 65537) + w.Call(callWrite)), "fault: the host was given a buffer of length 65537 at address 0"},
-			"a wrapping span": {triggering(w.Const(1, -1, 2) + w.Call(callWrite)), "length 2 at address 4294967295"},
+			"an abort":   {triggering(w.Call(helper), w.Function{Name: "check(x)\n", Body: w.Unreachable}), "unreachable instruction (in check(x)?)"},
+			"last words": {triggering(toStderr("x > 0 failed\n") + w.Unreachable), "panic: x > 0 failed (in weir_trigger)"},
+			"a panic report": {
+				triggering(w.Call(helper), w.Function{Name: "core::panicking::panic_fmt", Body: toStderr("panicked at src/lib.rs:7:9:\nbad price\n") + w.Unreachable}),
+				"panic: bad price (in weir_trigger, src/lib.rs:7)",
+			},
+			"a script's frames": {triggering(toStderr("panicked at main.js:3:\nno\n    at price\n    at each\n") + w.Unreachable), "panic: no (in price, main.js:3)"},
+			"a bad address":     {triggering(w.Const(-4) + w.Load + w.Drop), "fault: out of bounds memory access"},
+			"a zero divisor":    {triggering(w.Const(1, 0) + w.DivU + w.Drop), "fault: integer divide by zero"},
+			"a long buffer":     {triggering(w.Const(1, 0, 65537) + w.Call(callWrite)), "fault: the host was given a buffer of length 65537 at address 0"},
+			"a wrapping span":   {triggering(w.Const(1, -1, 2) + w.Call(callWrite)), "length 2 at address 4294967295"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				r := newRig(t, config, test.wasm)

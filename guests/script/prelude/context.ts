@@ -1,5 +1,6 @@
 // What every script has: its properties and the log.
 
+import { Level } from "./abi";
 import { call, entriesOf, newDictionary, type Dictionary } from "./fields";
 import { FlowFile } from "./flowfile";
 import { answers, asText, host, optionalText } from "./host";
@@ -121,4 +122,4 @@ function logAt(level: number) {
   };
 }
 
-export const log = { trace: logAt(0), debug: logAt(1), info: logAt(2), warn: logAt(3), error: logAt(4) };
+export const log = { trace: logAt(Level.trace), debug: logAt(Level.debug), info: logAt(Level.info), warn: logAt(Level.warn), error: logAt(Level.error) };

@@ -1,54 +1,34 @@
 // The host ABI of docs/abi.md, as glue.wat offers it, and its calling conventions.
 
-/** Fills a buffer parameter. A string goes as UTF-8. */
-export type Data = string | Uint8Array;
+import { Code, type Imports } from "./abi";
 
-interface Natives {
-  get(batch: number): number;
-  skip(file: number): void;
-  create(parent: number): number;
-  clone(file: number, offset: number, length: number): number;
-  join(child: number, parent: number, mode: number): void;
-  remove(file: number): void;
-  revert(file: number): void;
-  transfer(file: number, relationship: Data): void;
-  penalize(file: number): void;
-  yield(): void;
-  commit(): void;
-  rollback(penalize: number): void;
-  size(file: number): number;
-  read(file: number, offset: number, into: Uint8Array): number;
-  write(file: number, data: Data): void;
-  append(file: number, source: number, offset: number, length: number): void;
-  seal(file: number): void;
-  attribute(file: number, key: Data, into: Uint8Array): number;
-  attributes(file: number, into: Uint8Array): number;
-  set_attribute(file: number, key: Data, value: Data): void;
-  remove_attribute(file: number, key: Data): void;
-  property(name: Data, file: number, into: Uint8Array): number;
-  log(level: number, message: Data): void;
-  call(operation: Data, parameters: Data, into: Uint8Array): number;
-  result(into: Uint8Array): number;
-  reply(data: Data): void;
+export type { Data } from "./abi";
 
+interface Natives extends Imports {
   /** Reads UTF-8, with U+FFFD for what is malformed. The range is not checked. */
   decode: (bytes: Uint8Array, start: number, end: number) => string;
   encode(text: string): Uint8Array;
   evaluate(source: string, filename: string): unknown;
   /** Runs promise callbacks until there are none. */
   runJobs(): void;
+  /** Traps, with this on standard error. */
+  abort(report: string): never;
 
   // The prelude sets these, and the glue calls them. They must not return an object.
   enter: (step: number, type: number) => number;
   onRejected: (promise: object, reason: unknown) => void;
   onHandled: (promise: object) => void;
+  /** Gives the source of a module. */
+  onImport: (path: string) => string;
 }
 
-export const host = Reflect.get(globalThis, "natives") as Natives;
+/** The exports, as glue.wat numbers them for `enter`. Work is a trigger or a batch of lookups. */
+export const Step = { validate: 0, start: 1, work: 2, describe: 3 } as const;
+
+export const host: Natives = Reflect.get(globalThis, "natives") as Natives;
 Reflect.deleteProperty(globalThis, "natives");
 
 const codeNames = ["not found", "invalid", "denied", "exists", "unavailable", "limit", "failed"];
-export const notFound = -1;
 
 /** A refusal by the host, with the name that docs/abi.md gives its code. */
 export class HostError extends Error {
@@ -81,7 +61,7 @@ export function textAnswer(length: number): string {
 }
 
 export function optionalText(length: number): string | null {
-  return length === notFound ? null : textAnswer(length);
+  return length === Code.notFound ? null : textAnswer(length);
 }
 
 /** Makes any value text that is valid as UTF-8. */

@@ -1,5 +1,6 @@
 // ScriptedLookupService.
 
+import { ValueKind } from "./abi";
 import { context, log } from "./context";
 import { FieldReader, writeFields, type Dictionary, type Field } from "./fields";
 import { answers, asText, host } from "./host";
@@ -13,10 +14,6 @@ interface LookupService {
   initialize?: (settings: typeof context) => unknown;
   onEnabled?: (settings: typeof context) => unknown;
 }
-
-const missing = 0;
-const text = 1;
-const json = 2;
 
 /** Follows the script, where it sees the script's own variables. */
 const findService = `
@@ -45,18 +42,23 @@ export function startLookup(script: Script): () => void {
 
   const lookup = service.lookup.bind(service);
   return () => {
-    const results: Field[] = [];
-    for (const batch = FieldReader.ofAnswer(host.result(answers)); batch.more(); ) {
-      const found = settle(lookup(batch.list().dictionary()));
-      if (found === null || found === undefined) {
-        results.push(missing, "");
-      } else if (typeof found === "string") {
-        results.push(text, asText(found));
-      } else {
-        results.push(json, toJSON(found));
-      }
-    }
-    finishJobs();
-    host.reply(writeFields(results));
+    answerLookups(lookup);
   };
+}
+
+/** Answers the batch that the host has for a service. */
+export function answerLookups(lookup: (coordinates: Dictionary) => unknown): void {
+  const results: Field[] = [];
+  for (const batch = FieldReader.ofAnswer(host.result(answers)); batch.more(); ) {
+    const found = settle(lookup(batch.list().dictionary()));
+    if (found === null || found === undefined) {
+      results.push(ValueKind.missing, "");
+    } else if (typeof found === "string") {
+      results.push(ValueKind.text, asText(found));
+    } else {
+      results.push(ValueKind.json, toJSON(found));
+    }
+  }
+  finishJobs();
+  host.reply(writeFields(results));
 }

@@ -2,7 +2,7 @@
 
 import { context, dynamicNames, log } from "./context";
 import { endSession } from "./flowfile";
-import { asText, host } from "./host";
+import { asText, host, Step } from "./host";
 import { http } from "./http";
 import { checkLookup, startLookup } from "./lookup";
 import { isOutOfMemory, Script } from "./script";
@@ -26,9 +26,8 @@ const components: Component[] = [
   { names: {}, check: checkLookup, start: startLookup },
 ];
 
-/** The steps as glue.wat numbers them. Any other is work. */
-const validate = 0;
-const start = 1;
+/** The descriptors of components.go, which the build passes to the prelude. */
+declare const manifest: () => object;
 
 function defineGlobals(component: Component): void {
   Object.assign(globalThis, { context, log, http, console: { ...log, log: log.info } }, component.names);
@@ -41,16 +40,24 @@ function defineGlobals(component: Component): void {
 
 let running: { script: Script; work?: () => void } | undefined;
 
+host.onImport = (path) => {
+  throw new ReferenceError(`a script cannot import ${path}; bundle its libraries into it`);
+};
+
 host.enter = (step, type) => {
+  if (step === Step.describe) {
+    host.reply(JSON.stringify(manifest()));
+    return 0;
+  }
   const component = components[type] as Component;
-  if (step === start || !running) {
+  if (step === Step.start || !running) {
     running = { script: new Script() };
   }
   const { script, work } = running;
   try {
-    if (step === validate) {
+    if (step === Step.validate) {
       component.check(script);
-    } else if (step === start) {
+    } else if (step === Step.start) {
       defineGlobals(component);
       running.work = component.start(script);
     } else {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ type glue struct {
 	ImportModule     string
 	Imports, Natives []native
 	// Constants is a run of C strings.
-	Constants, Prelude, Manifest data
+	Constants, Placeholder data
 }
 
 // native is a function that the prelude can call.
@@ -56,12 +55,8 @@ func (g *glue) Reversed() []native {
 	return reversed
 }
 
-func writeGlue(prelude []byte) ([]byte, error) {
-	manifest, err := json.Marshal(hostabi.Manifest{Components: script.Components()})
-	if err != nil {
-		return nil, err
-	}
-	g := &glue{ImportModule: hostabi.ImportModule, Prelude: data(prelude), Manifest: data(manifest)}
+func writeGlue() ([]byte, error) {
+	g := &glue{ImportModule: hostabi.ImportModule, Placeholder: data(script.Placeholder)}
 	for _, function := range hostabi.Imports() {
 		g.Imports = append(g.Imports, imported(function))
 	}
@@ -70,8 +65,9 @@ func writeGlue(prelude []byte) ([]byte, error) {
 		native{Name: "encode", Count: 1, Call: "(call $encode)"},
 		native{Name: "evaluate", Count: 2, Call: "(call $evaluate)"},
 		native{Name: "runJobs", Call: "(call $runJobs)"},
+		native{Name: "abort", Count: 1, Call: "(call $abort)"},
 	)
-	g.Constants = "\x00natives\x00prelude\x00enter\x00onRejected\x00onHandled\x00"
+	g.Constants = "\x00natives\x00prelude\x00enter\x00onRejected\x00onHandled\x00onImport\x00"
 	for i := range g.Natives {
 		g.Natives[i].Index = i
 		g.Constants += data(g.Natives[i].Name + "\x00")

@@ -1,5 +1,5 @@
-// Command packscript builds the module that runs JavaScript, for runtime/builtin
-// to embed. `make` runs it from the repository's root, after `npm ci`.
+// Command packscript builds the module that runs JavaScript, and the JavaScript SDK, for
+// runtime/builtin to embed. `make` runs it from the repository's root, after `npm ci`.
 package main
 
 import (
@@ -13,12 +13,16 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/weirflow/weir/guests/script"
+	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/builtin/internal/packed"
 )
 
 const (
 	sources = "guests/script"
 	target  = "runtime/builtin/interpreter/script.wasm.zst"
+	// sdkTarget is the prelude of a module that `weir build` makes.
+	sdkTarget = "runtime/builtin/interpreter/sdk.js"
 )
 
 func main() {
@@ -38,6 +42,9 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if _, err := tool(ctx, "esbuild", sources+"/sdk/main.ts", "--bundle", "--minify-whitespace", "--minify-syntax", "--log-level=warning", "--outfile="+sdkTarget); err != nil {
+		return err
+	}
 	return packed.Save(wasm, scratch, target)
 }
 
@@ -46,7 +53,7 @@ func link(ctx context.Context, scratch string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := writeGlue(prelude)
+	text, err := writeGlue()
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +71,7 @@ func link(ctx context.Context, scratch string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nameFunctions(wasm), nil
+	return script.SetPrelude(nameFunctions(wasm), prelude)
 }
 
 // bundlePrelude puts the parser in as text, since only one component needs it compiled.
@@ -77,8 +84,12 @@ func bundlePrelude(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	manifest, err := json.Marshal(hostabi.Manifest{Components: script.Components()})
+	if err != nil {
+		return nil, err
+	}
 	prelude, err := tool(ctx, "esbuild", sources+"/prelude/main.ts", "--bundle", "--minify-whitespace", "--minify-syntax")
-	return fmt.Appendf(nil, "(function(parserSource){%s})(%s)", prelude, quoted), err
+	return fmt.Appendf(nil, "(function(parserSource,manifest){%s})(%s,()=>(%s))", prelude, quoted, manifest), err
 }
 
 func tool(ctx context.Context, name string, arguments ...string) ([]byte, error) {
