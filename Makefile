@@ -13,7 +13,7 @@ export CGO_ENABLED = 0
 SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
 
-.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration corpus oracle lint vet cross guests scripts lint-scripts docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration corpus oracle lint vet cross guests bindings scripts lint-scripts docs fresh bench clean always
 
 build: $(BIN)/weir
 
@@ -74,6 +74,10 @@ cross:
 # The compiled built-in components are the one binary file in git.
 guests:
 	go generate ./runtime/builtin
+
+# What the Rust, C and JavaScript SDKs take from hostabi.
+bindings:
+	go generate ./hostabi/...
 
 # The module that runs JavaScript comes partly from npm, so it is not in git.
 scripts: $(SCRIPT_MODULE)

@@ -47,7 +47,7 @@ func newRootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	addGroup("local", "On this machine:", newRunCommand(), newTestCommand(), newServeCommand(), newValidateCommand(), newImportCommand(), newExportCommand(), newComponentsCommand(), newExprCommand(), newKeyCommand())
+	addGroup("local", "On this machine:", newRunCommand(), newNewCommand(), newBuildCommand(), newTestCommand(), newServeCommand(), newValidateCommand(), newImportCommand(), newExportCommand(), newComponentsCommand(), newExprCommand(), newKeyCommand())
 	addGroup("remote", "Against a server:", newFlowCommand(), newServiceCommand(), newQueueCommand(), newModuleCommand())
 	addGroup("access", "Tenants and access:", newTenantCommand(), newTokenCommand(), newMemberCommand(), newCredentialCommand(), newLoginCommand(), newLogoutCommand())
 	root.AddCommand(newOpenAPICommand(), newVersionCommand())

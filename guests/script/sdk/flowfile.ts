@@ -89,11 +89,11 @@ export class FlowFile extends Content implements weir.FlowFile {
     return bytes;
   }
 
-  lines(): Iterable<string> {
+  lines(): Generator<string> {
     return this.#stream().lines();
   }
 
-  *chunks(): Iterable<Uint8Array> {
+  *chunks(): Generator<Uint8Array> {
     for (let input = this.#stream(), chunk; (chunk = input.read()); ) {
       yield chunk;
     }
@@ -156,7 +156,7 @@ export class FlowFile extends Content implements weir.FlowFile {
     return lookupAll(name, batch, this.#handle());
   }
 
-  *records(service: string): Iterable<unknown> {
+  *records(service: string): Generator {
     const reader = call("records.reader", asText(service), this.#handle(), 0).integer();
     unfinished.readers.add(reader);
     try {
@@ -166,7 +166,7 @@ export class FlowFile extends Content implements weir.FlowFile {
         }
       }
     } finally {
-      if (this.#session === currentSession && unfinished.readers.delete(reader)) {
+      if (this.#session === currentSession && (unfinished.readers.delete(reader) || this.#open)) {
         closeRecords(reader);
       }
     }

@@ -7,7 +7,7 @@ import { finishJobs, isOutOfMemory, settle } from "../prelude/script";
 import { crash, describe, messageOf } from "./errors";
 import { exports } from "./exports";
 import { endSession } from "./flowfile";
-import { handleInputs, session } from "./session";
+import { trigger } from "./session";
 import { context } from "./settings";
 import type { LookupService, Processor } from "./weir";
 
@@ -41,13 +41,10 @@ function load(main: string): Component[] {
 }
 
 function work(component: Component): unknown {
-  if ("lookup" in component) {
-    answerLookups((coordinates) => component.lookup(coordinates, context));
-  } else if (component.each) {
-    handleInputs(component);
-  } else {
-    return component.trigger?.(session);
+  if (!("lookup" in component)) {
+    return trigger(component);
   }
+  answerLookups((coordinates) => component.lookup(coordinates, context));
   return undefined;
 }
 

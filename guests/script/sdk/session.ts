@@ -17,6 +17,7 @@ export const session: Session = {
       yield file;
     }
   },
+  each: handleInputs,
   get: (batch = 0) => FlowFile.taken(host.get(batch)),
   create(parents = []) {
     const handles = Array.from(parents instanceof FlowFile ? [parents] : parents, (parent) => FlowFile.handleOf(parent));
@@ -51,12 +52,24 @@ export const session: Session = {
   isDraining: () => call(Op.draining).integer() !== 0,
 };
 
-/** Is the trigger of a processor that has `each`. */
-export function handleInputs(processor: Processor): void {
-  const hasFailure = processor.relationships?.some(({ name }) => name === "failure");
+let hasFailure = false;
+
+export function trigger(processor: Processor): unknown {
+  hasFailure = processor.relationships?.some(({ name }) => name === "failure") ?? false;
+  if (processor.trigger) {
+    return processor.trigger(session);
+  }
+  handleInputs((file) => processor.each?.(file, session));
+  return undefined;
+}
+
+function handleInputs(each: (file: FlowFile) => unknown): void {
+  // What the trigger has opened before is its own to finish.
+  unfinished.files.clear();
+  unfinished.readers.clear();
   for (let file; (file = FlowFile.taken(host.get(0))); ) {
     try {
-      const relationship = settle(processor.each?.(file, session));
+      const relationship = settle(each(file));
       finishJobs();
       if (relationship !== undefined) {
         file.transfer(relationship);

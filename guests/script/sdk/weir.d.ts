@@ -14,6 +14,9 @@ export type Json = any;
 /** Promise callbacks run before the call ends. */
 type Awaitable<T> = T | Promise<T>;
 
+/** A relationship, or nothing. */
+type Outcome = Awaitable<string | undefined> | Awaitable<void>;
+
 interface Component extends Descriptor {
   /** Checks what the descriptor cannot express, and throws. Each line of the message is one problem. */
   validate?(context: Context): Awaitable<void>;
@@ -28,7 +31,7 @@ export interface Processor extends Component {
    * An exception removes the FlowFiles that were made and not sent on, and sends the
    * unchanged input to `failure`. Without that relationship, it fails the trigger.
    */
-  each?(file: FlowFile, session: Session): Awaitable<string | undefined> | Awaitable<void>;
+  each?(file: FlowFile, session: Session): Outcome;
   /** Does one round of work. An exception rolls it back and counts against the input, unless the session has yielded. */
   trigger?(session: Session): Awaitable<void>;
 }
@@ -75,6 +78,8 @@ export interface Context extends Settings {
 export interface Session extends Context, Iterable<FlowFile> {
   /** Takes the next input, until the batch is over, as iterating does. `batch` is the most that the trigger wants. */
   get(batch?: number): FlowFile | null;
+  /** Does within a `trigger` what a processor's `each` does. */
+  each(handle: (file: FlowFile) => Outcome): void;
   /** Makes an empty FlowFile, with the attributes that all of its parents share. */
   create(parents?: Iterable<FlowFile>): FlowFile;
   /** Rests the whole processor, for its yield duration or a given time, when the trouble is with a destination. */
@@ -112,10 +117,10 @@ interface Body {
 export interface FlowFile extends Settings, Body {
   readonly size: number;
   /** These two stream content of any size. */
-  lines(): Iterable<string>;
-  chunks(): Iterable<Uint8Array>;
-  /** Replaces the content. A generator's values are written one after another, as a stream. */
-  write(content: Content | Generator<Content>, charset?: string): void;
+  lines(): Generator<string>;
+  chunks(): Generator<Uint8Array>;
+  /** Replaces the content. The values of a generator or another iterator are written one after another, as a stream. */
+  write(content: Content | IterableIterator<Content>, charset?: string): void;
 
   attribute(key: string): string | null;
   attributes(): Record<string, string>;
@@ -126,7 +131,7 @@ export interface FlowFile extends Settings, Body {
   evaluate(expression: string): string;
 
   /** Streams the records, through the reader service that a property names. */
-  records(reader: string): Iterable<Json>;
+  records(reader: string): Generator<Json>;
   /** Replaces the content through the writer service that a property names, and counts the records. */
   writeRecords(writer: string, records: Iterable<object>): number;
   /**

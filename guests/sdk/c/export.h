@@ -58,7 +58,12 @@ static inline void weir__validate(const weir_component *component) {
     if (component->validate) component->validate();
 }
 
+// Whether the processor has the relationship "failure".
+__attribute__((weak)) bool weir__has_failure;
+
 static inline void weir__start(const weir_component *component) {
+    weir_relationship_list relationships = component->descriptor.relationships;
+    for (size_t i = 0; i < relationships.count; i++) weir__has_failure |= weir_equal(relationships.items[i].name, WEIR_FAILURE);
     if (component->start) component->start();
 }
 
@@ -71,18 +76,11 @@ static inline int32_t weir__enter(void (*run)(const weir_component *), const wei
     return error.data != NULL;
 }
 
-static inline bool weir__has_failure(weir_relationship_list relationships) {
-    for (size_t i = 0; i < relationships.count; i++) {
-        if (weir_equal(relationships.items[i].name, WEIR_FAILURE)) return true;
-    }
-    return false;
-}
-
-static inline void weir__handle(const weir_component *component, weir_file file) {
+static inline void weir__handle(const char *(*each)(weir_file), weir_file file) {
     weir__turn = (struct weir__turn){.input = file};
-    const char *relationship = component->each(file);
+    const char *relationship = each(file);
     bool can_route = weir__turn.input && !weir__turn.is_spoiled;
-    if (weir_failed() && !(can_route && weir__has_failure(component->descriptor.relationships))) return;
+    if (weir_failed() && !(can_route && weir__has_failure)) return;
     weir_text error = weir_recover();
     if (weir__turn.has_records) weir__ask_int("records.close", weir__list("i", 0));
     if (error.data) {
@@ -93,13 +91,18 @@ static inline void weir__handle(const weir_component *component, weir_file file)
     if (relationship) weir_transfer(file, relationship);
 }
 
+// Does within a `trigger` what a component's `each` does.
+static inline void weir_each(const char *(*each)(weir_file file)) {
+    void *mark = weir_mark();
+    for (weir_file file; !weir_failed() && (file = weir_get()); weir_release(mark)) weir__handle(each, file);
+}
+
 static inline void weir__trigger(const weir_component *component) {
     if (component->trigger) {
         component->trigger();
-        return;
+    } else {
+        weir_each(component->each);
     }
-    void *mark = weir_mark();
-    for (weir_file file; !weir_failed() && (file = weir_get()); weir_release(mark)) weir__handle(component, file);
 }
 
 static inline void weir__serve(const weir_component *component) {

@@ -69,14 +69,17 @@ func buildC(ctx context.Context, dir, output string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	arguments := []string{"--target=wasm32", "-O2", "-ffreestanding", "-mbulk-memory", "-msimd128"}
+	arguments := []string{"--target=wasm32", "-O2", "-ffreestanding", "-mbulk-memory", "-msimd128", "-I" + SDKFolder}
 	for line := range strings.Lines(string(ownFlags)) {
 		if flag := strings.TrimSpace(line); flag != "" {
 			arguments = append(arguments, flag)
 		}
 	}
 	for _, source := range filesAtTop(dir, "*.c") {
-		arguments = append(arguments, "./"+source)
+		if strings.HasPrefix(source, "-") || strings.HasPrefix(source, "@") {
+			source = "./" + source // not a flag
+		}
+		arguments = append(arguments, source)
 	}
 
 	// The preprocessor's output covers headers wherever they are, and __VERSION__ the compiler.

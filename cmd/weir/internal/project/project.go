@@ -21,15 +21,17 @@ type language struct {
 	sources []string
 	// build leaves output as it is if nothing has changed.
 	build func(ctx context.Context, dir, output string) error
+	// sdk gives the content of [SDKFolder].
+	sdk func() (files, error)
 }
 
 // languages is in the order in which a folder is tried, since a project may
 // have C or JavaScript beside its own language.
 var languages = []language{
-	{"rust", "Cargo.toml", []string{".rs", ".toml"}, buildRust},
-	{"go", "*.go", []string{".go", "go.mod", "go.sum"}, buildGo},
-	{"c", "*.c", []string{".c", ".h", clangFlagsFile}, buildC},
-	{"js", mainScript, []string{".js", ".mjs"}, buildJS},
+	{"rust", "Cargo.toml", []string{".rs", ".toml"}, buildRust, rustSDK},
+	{"go", "*.go", []string{".go", "go.mod", "go.sum"}, buildGo, goSDK},
+	{"c", "*.c", []string{".c", ".h", clangFlagsFile}, buildC, cSDK},
+	{"js", mainScript, []string{".js", ".mjs"}, buildJS, jsSDK},
 }
 
 func languageOf(dir string) (language, error) {
