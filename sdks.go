@@ -6,6 +6,6 @@ import "embed"
 
 // SDKs has the files under their paths in this repository.
 //
-//go:embed LICENSE hostabi/*.go hostabi/units/*.go guests/sdk/*.go
+//go:embed LICENSE hostabi/*.go hostabi/units/*.go guests/sdk/*.go guests/sdk/sdktest/*.go
 //go:embed guests/sdk/rust/Cargo.toml guests/sdk/rust/src guests/sdk/c/*.h guests/script/sdk/*.d.ts
 var SDKs embed.FS

@@ -3,8 +3,8 @@
 // The parts of the manifest, with the keys that docs/abi.md describes.
 
 export type Input = "required" | "allowed" | "forbidden";
-export type Need = "files" | "sockets" | "http";
-export type Kind = "integer" | "count" | "positive" | "boolean" | "duration" | "size" | "regex" | "charset" | "directory" | "file" | "host" | "port" | "url";
+export type Need = "files" | "sockets" | "http" | "listen";
+export type Kind = "integer" | "count" | "positive" | "boolean" | "duration" | "size" | "regex" | "charset" | "directory" | "file" | "host" | "address" | "port" | "url";
 export type Scope = "environment" | "flowfile";
 
 export interface Condition {
@@ -25,6 +25,7 @@ export interface Property {
   exposed?: boolean;
   service?: string;
   when?: Condition[];
+  kindWhen?: Condition[];
   nifiDefault?: string;
   extension?: boolean;
 }

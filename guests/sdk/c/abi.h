@@ -86,6 +86,7 @@ typedef enum {
 #define WEIR_NEED_FILES "files"
 #define WEIR_NEED_SOCKETS "sockets"
 #define WEIR_NEED_HTTP "http"
+#define WEIR_NEED_LISTEN "listen"
 
 #define WEIR_KIND_INTEGER "integer"
 #define WEIR_KIND_COUNT "count"
@@ -98,6 +99,7 @@ typedef enum {
 #define WEIR_KIND_DIRECTORY "directory"
 #define WEIR_KIND_FILE "file"
 #define WEIR_KIND_HOST "host"
+#define WEIR_KIND_ADDRESS "address"
 #define WEIR_KIND_PORT "port"
 #define WEIR_KIND_URL "url"
 

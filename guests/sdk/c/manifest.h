@@ -33,6 +33,7 @@ struct weir_property {
     bool exposed;
     const char *service;
     weir_condition_list when;
+    weir_condition_list kind_when;
     const char *nifi_default;
     bool extension;
 };
@@ -51,6 +52,7 @@ static inline void weir__json_property(weir_buffer *out, const struct weir_prope
     weir__json_flag(out, "exposed", value->exposed);
     if (value->service) weir__json_string(weir__json_key(out, "service"), &value->service);
     WEIR__JSON_LIST(out, "when", value->when, weir__json_condition);
+    WEIR__JSON_LIST(out, "kindWhen", value->kind_when, weir__json_condition);
     if (value->nifi_default) weir__json_string(weir__json_key(out, "nifiDefault"), &value->nifi_default);
     weir__json_flag(out, "extension", value->extension);
     weir_add(out, "}");

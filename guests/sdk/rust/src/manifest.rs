@@ -29,6 +29,7 @@ pub enum Need {
     Files,
     Sockets,
     Http,
+    Listen,
 }
 
 impl Json for Need {
@@ -37,6 +38,7 @@ impl Json for Need {
             Self::Files => "files".json(),
             Self::Sockets => "sockets".json(),
             Self::Http => "http".json(),
+            Self::Listen => "listen".json(),
         }
     }
 }
@@ -54,6 +56,7 @@ pub enum Kind {
     Directory,
     File,
     Host,
+    Address,
     Port,
     Url,
 }
@@ -72,6 +75,7 @@ impl Json for Kind {
             Self::Directory => "directory".json(),
             Self::File => "file".json(),
             Self::Host => "host".json(),
+            Self::Address => "address".json(),
             Self::Port => "port".json(),
             Self::Url => "url".json(),
         }
@@ -170,6 +174,10 @@ impl Property {
 
     pub fn when(self, list: impl IntoIterator<Item = impl Into<Condition>>) -> Self {
         Self(self.0.with("when", list.into_iter().map(Into::into).collect::<Vec<Condition>>()))
+    }
+
+    pub fn kind_when(self, list: impl IntoIterator<Item = impl Into<Condition>>) -> Self {
+        Self(self.0.with("kindWhen", list.into_iter().map(Into::into).collect::<Vec<Condition>>()))
     }
 
     pub fn nifi_default(self, value: &str) -> Self {
