@@ -17,7 +17,7 @@ import (
 // Failure is a call of a component that ended badly. Secrets are masked.
 type Failure struct {
 	Component, Message string
-	// Crash tells a trap from an error that the guest returned.
+	// Crash tells a trap or a broken rule from an error that the guest returned.
 	Crash bool
 	// Stack has the guest's functions, innermost first.
 	Stack []string
@@ -27,6 +27,7 @@ func (f Failure) Error() string { return f.Message }
 
 func (j *journal) failure(component string, err error) Failure {
 	failure := Failure{Component: component, Message: j.clean(err.Error(), bulletinBytes)}
+	_, failure.Crash = errors.AsType[ruleError](err)
 	if trap, trapped := errors.AsType[*sandbox.Trap](err); trapped {
 		failure.Crash, failure.Stack = true, trap.Stack
 	}
@@ -144,6 +145,9 @@ func (f *Flow) Lookup(ctx context.Context, service string, coordinates map[strin
 		return 0, "", err
 	}
 	enabled := s.enabled.Load()
+	if failure := s.failure.Load(); failure != nil {
+		return 0, "", errorf(ErrConflict, "%q could not be enabled: %s", service, *failure)
+	}
 	if enabled == nil || enabled.component.guest == nil {
 		return 0, "", errorf(ErrConflict, "%q is not an enabled lookup service", service)
 	}

@@ -51,7 +51,7 @@ func (t *trial) readFlow(catalog flow.Catalog, path string) (*flow.Document, err
 		if err != nil {
 			return nil, err
 		}
-		source = imported.YAML
+		source, t.translated = imported.YAML, true
 	}
 	return orProblems(flow.Parse(source))
 }

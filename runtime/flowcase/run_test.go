@@ -85,7 +85,7 @@ func TestEveryExpectationCanFail(t *testing.T) {
 		{passA + "expect: {success: [{attributes: {j: ''}}]}", `expected "", got none`},
 		{passA + "expect: {success: [{attributes: {k: {matches: w}}}]}", `expected a match of w`},
 		{passA + "expect: {success: [{penalized: true}]}", "penalized: expected true"},
-		{passA + "expect: {sucess: [a]}", `x.test.yaml:6: UpdateAttribute has no relationship "sucess"; did you mean "success"?`},
+		{passA + "expect: {succss: [a]}", `x.test.yaml:6: UpdateAttribute has no relationship "succss"; did you mean "success"?`},
 		{passOK + "expectQueued: 1", "left in the queue: expected 1 FlowFile, got 0"},
 		{passOK + "expectError: no", `there was no error with "no"`},
 		{passOK + "expectCrash: no", `there was no crash with "no"`},
@@ -112,6 +112,8 @@ func TestEveryExpectationCanFail(t *testing.T) {
 		{table + "ask: [{coordinates: {key: a}}]", `expected a miss, got the text "b"`},
 		{table + "ask: [{coordinates: {key: a}, text: c}]", `-"c"`},
 		{table + "ask: [{coordinates: {other: a}}]", `needs the coordinate \"key\"`},
+		{"type: SimpleCsvFileLookupService\nproperties: {CSV File: t.csv, Lookup Key Column: a, Lookup Value Column: b}\nfiles: {t.csv: ''}\n" +
+			"cases: [{name: x, ask: [{coordinates: {key: a}}]}]", "t.csv"},
 		{table + "input: [a]", "is a service"},
 		{whole + "input: [{attributes: {id: 1}}]", "a test cannot connect to ftp.example.com:21"},
 		{whole + "input: [{port: inn}]", `did you mean "in"?`},
@@ -132,6 +134,8 @@ func TestARejectionReadsDifferentlyFromACrash(t *testing.T) {
 	}
 	assert.Equal(t, "testdata/passing/x.test.yaml:3: Misbehave: rejected with an error:\n  the input was rejected", run("input: [a, fail, b]").Explain())
 	assert.Regexp(t, `Misbehave: CRASH:\n  panic: bad price \(in main.parsePrice, main.go:\d+\)\n    at main.parsePrice\n    at main.misbehave`, run("input: [a, panic, b]").Explain())
+
+	assert.Contains(t, run("input: [a, undeclared, b]").Explain(), "CRASH:\n  \"nope\" is not one of")
 
 	assert.Empty(t, run("input: [a, fail, panic, b]\n  expectError: rejected\n  expectCrash: bad price").Explain())
 	assert.False(t, run("input: [a, panic, b]\n  expectError: bad price").Passed())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/builtin"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
@@ -48,6 +49,8 @@ type trial struct {
 	harness   *harness
 	// subject is the name of the component under test, unless that is a flow.
 	subject string
+	// translated marks one of NiFi's flows, whose problems have the lines of its translation.
+	translated bool
 }
 
 func (t *trial) run(ctx context.Context) (err error) {
@@ -105,11 +108,13 @@ func (t *trial) open() (err error) {
 	config.Services = slices.Concat(config.Services, standIns(t.Lookups))
 	config.Limits.Traps, config.Limits.Quarantined, config.Limits.LogBytes = 1, mostFlowFiles, math.MaxInt32/1024
 	t.engine = engine.New(config)
-	// It is no operator, so that a flow's real paths and the environment are out of reach.
-	t.tenant, err = t.engine.Tenant(trialName, engine.TenantConfig{Policy: host.Policy{
-		Home: t.directory, Grants: flow.Grants{HTTP: anyHost, Sockets: anyHost}, Simulation: &t.network,
-	}})
+	t.tenant, err = t.engine.Tenant(trialName, engine.TenantConfig{Policy: t.policy()})
 	return err
+}
+
+// policy is no operator's, so that a flow's real paths and the environment are out of reach.
+func (t *trial) policy() host.Policy {
+	return host.Policy{Home: t.directory, Grants: flow.Grants{HTTP: anyHost, Sockets: anyHost}, Simulation: &t.network}
 }
 
 var anyHost = []string{"*:*"}
@@ -136,7 +141,7 @@ func (t *trial) deploy(ctx context.Context) (err error) {
 	}
 	catalog := t.tenant.NewCatalog(t.runner.resolver(ctx, path))
 	defer catalog.Close()
-	plan, problems, err := t.compile(withoutCredentials{catalog}, path)
+	plan, problems, err := t.compile(testCatalog{catalog, t.policy()}, path)
 	if err != nil {
 		return err
 	}
@@ -147,6 +152,9 @@ func (t *trial) deploy(ctx context.Context) (err error) {
 		}
 	}
 	if problems = slices.DeleteFunc(problems, func(p flow.Problem) bool { return p.Warning }); len(problems) > 0 {
+		for i := 0; t.translated && i < len(problems); i++ {
+			problems[i].Line = 0
+		}
 		t.result.Invalid = &FileError{path, problems}
 		return nil
 	}
@@ -156,11 +164,23 @@ func (t *trial) deploy(ctx context.Context) (err error) {
 	return t.storeState()
 }
 
-// withoutCredentials lets a flow be granted credentials that a test lacks.
-type withoutCredentials struct{ flow.Catalog }
+// testCatalog lets a flow be granted credentials that a test lacks, and explains
+// other refusals in a test's terms, which has no tenant or admin.
+type testCatalog struct {
+	flow.Catalog
+	policy host.Policy
+}
 
-func (c withoutCredentials) Check(component *flow.Component) flow.Problems {
+func (c testCatalog) Check(component *flow.Component) flow.Problems {
 	component.Grants.Credentials = nil
+	for _, path := range component.Grants.Files {
+		if errors.Is(c.policy.Check(flow.Grants{Files: []string{path}}), hostabi.Denied) {
+			return flow.Problems{{Message: fmt.Sprintf("a test cannot reach %q; set a parameter to a path in #{dir}, or list the processor under stubs", path)}}
+		}
+	}
+	if len(component.Grants.Listen) > 0 {
+		return flow.Problems{{Message: "a test cannot listen; in a flow, list the processor under stubs, and name it as an input's port"}}
+	}
 	return c.Catalog.Check(component)
 }
 

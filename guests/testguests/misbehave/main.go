@@ -28,7 +28,7 @@ var (
 
 var content [16]byte
 
-func misbehave(_ sdk.Session, file sdk.FlowFile) (string, error) {
+func misbehave(s sdk.Session, file sdk.FlowFile) (string, error) {
 	n, _ := file.ReadAt(content[:], 0)
 	switch string(content[:n]) {
 	case "loop":
@@ -45,6 +45,9 @@ func misbehave(_ sdk.Session, file sdk.FlowFile) (string, error) {
 		}
 	case "panic":
 		Total = parsePrice(content[:n])
+	case "warn":
+		s.Warn("this looks wrong")
+		fallthrough
 	case "fail":
 		return "", errors.New("the input was rejected")
 	case "leak":

@@ -21,3 +21,9 @@ cases:
   - name: refuses a bad method
     properties: {HTTP URL: null}
     expectInvalid: HTTP URL
+  - name: yields as a source when the server is down
+    properties: {HTTP Method: GET}
+    http: [{error: connection refused}]
+    advance: 0 sec
+    expectYield: true
+    expectError: connection refused
