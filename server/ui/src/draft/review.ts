@@ -1,0 +1,30 @@
+import { useEffect } from "react";
+import { answer, api } from "../api/client";
+import type { Review } from "../api/schema";
+import { useDraft } from "./store";
+
+const typingPause = 200;
+
+/** Has the server check the draft as it is now. */
+export async function review(signal?: AbortSignal): Promise<Review> {
+  const { path, flow } = useDraft.getState();
+  const found = await answer(api.POST("/api/v1/tenants/{tenant}/flows/{flow}/draft/review", { params: { path }, body: flow, signal }));
+  if (useDraft.getState().flow === flow) useDraft.setState({ review: found, reviewError: undefined });
+  return found;
+}
+
+/** Keeps the review in step with the draft. */
+export function useReviews(enabled: boolean): void {
+  const flow = useDraft((state) => state.flow);
+  useEffect(() => {
+    if (!enabled) return;
+    const request = new AbortController();
+    const timer = setTimeout(() => {
+      review(request.signal).catch((reviewError: unknown) => request.signal.aborted || useDraft.setState({ reviewError }));
+    }, typingPause);
+    return () => {
+      clearTimeout(timer);
+      request.abort();
+    };
+  }, [enabled, flow]);
+}

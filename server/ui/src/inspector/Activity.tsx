@@ -1,0 +1,76 @@
+import { useCallback } from "react";
+import { answer, api } from "../api/client";
+import type { Traffic } from "../api/schema";
+import { useQuery } from "../api/useQuery";
+import { useDraft } from "../draft/store";
+import { Button } from "../kit/Button";
+import { Sparkline } from "../kit/charts";
+import { Failure } from "../kit/Failure";
+import { amount, plural, sentence, size } from "../kit/format";
+import { attempt, confirm } from "../kit/notices";
+import { Pairs } from "../kit/Pairs";
+import { Bulletins } from "../live/State";
+import { recentRate, useLive } from "../live/store";
+import { useMay } from "../session/session";
+
+export const traffic = ({ count, bytes }: Traffic) => `${plural(count, "FlowFile")}, ${size(bytes)}`;
+
+/** What a node has done since its flow was loaded. */
+export function Activity({ id }: { id: string }) {
+  const live = useLive((state) => state.nodes.get(id));
+  const editable = useMay("editor");
+  if (!live) return <p className="muted">It has not been applied yet.</p>;
+  const { status } = live;
+  const counters = Object.entries(status.counters ?? {}).map(([name, count]): [string, string] => [name, count.toLocaleString("en")]);
+  return (
+    <div className="stack">
+      {status.reason && <p className="note plain">{sentence(status.reason)}</p>}
+      <div className="stack tight chart">
+        <div className="row">
+          <h3 className="spacer">Last minute</h3>
+          <strong>{amount(recentRate(live))} FlowFiles/s</strong>
+        </div>
+        <Sparkline values={live.rates} width={340} height={56} />
+      </div>
+      <Pairs
+        label="Totals"
+        pairs={[
+          ["In", traffic(status.in)],
+          ["Out", traffic(status.out)],
+          ["Triggers", `${status.triggers.toLocaleString("en")}, of which ${status.failures.toLocaleString("en")} failed`],
+          ["Active tasks", status.activeTasks],
+        ]}
+      />
+      {counters.length > 0 && <h3>Counters</h3>}
+      {counters.length > 0 && <Pairs label="Counters" pairs={counters} />}
+      {status.bulletins && <h3>Bulletins</h3>}
+      <Bulletins bulletins={status.bulletins} />
+      {editable && status.kind === "processor" && <StoredState component={id} />}
+    </div>
+  );
+}
+
+const statePath = "/api/v1/tenants/{tenant}/flows/{flow}/components/{component}/state";
+const keysShown = 100;
+
+function StoredState({ component }: { component: string }) {
+  const path = useDraft((state) => state.path);
+  const state = useQuery(useCallback(() => answer(api.GET(statePath, { params: { path: { ...path, component } } })), [path, component]));
+  const entries = Object.entries(state.data ?? {});
+  const clear = async () => {
+    if (!(await confirm({ title: "Clear the state?", body: "A source may then take everything again.", label: "Clear", danger: true })))
+      return;
+    await answer(api.DELETE(statePath, { params: { path: { ...path, component } } }));
+    state.reload();
+  };
+  if (entries.length === 0) return <Failure error={state.error} />;
+  return (
+    <>
+      <div className="row">
+        <h3 className="spacer">State, {plural(entries.length, "key")}</h3>
+        <Button onClick={() => attempt(clear)}>Clear</Button>
+      </div>
+      <Pairs label="State" pairs={entries.slice(0, keysShown)} />
+    </>
+  );
+}
