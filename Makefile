@@ -12,8 +12,10 @@ export CGO_ENABLED = 0
 
 SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
+CANVAS = server/ui/dist/app/index.html
+CANVAS_PACKAGES = server/ui/node_modules/.package-lock.json
 
-.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration corpus oracle lint vet cross guests bindings scripts lint-scripts docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration browser corpus oracle lint vet cross guests bindings scripts canvas lint-canvas lint-scripts docs fresh bench clean always
 
 build: $(BIN)/weir
 
@@ -27,7 +29,7 @@ reverse-geo reverse-geo-js: $(BIN)/weir
 	@go run ./examples/reverse-geo/geocoder -mode $(or $(GEOCODER),up) $(BIN)/weir run examples/reverse-geo/$(FLOW) --until-idle $(ARGS)
 
 # Go's result cache cannot see the guests and the binary that tests build.
-test: scripts
+test: scripts canvas
 	go test -count=1 -vet=off ./...
 
 # For time, this covers only the packages that share data between goroutines.
@@ -46,6 +48,10 @@ fuzz:
 integration:
 	go test -tags integration -count=1 -vet=off ./tests/integration
 
+# Needs Chromium on the PATH, or in CHROMIUM. For example: make browser ONLY=lineage
+browser: $(BIN)/weir $(BIN)/upper.wasm
+	WEIR_BIN=$(abspath $(BIN)) npm --prefix server/ui test --silent -- $(if $(ONLY),--grep '$(ONLY)')
+
 corpus:
 	go test -tags corpus -count=1 -v ./tests/corpus
 
@@ -55,6 +61,12 @@ oracle:
 
 lint-scripts: $(SCRIPT_PACKAGES)
 	npm --prefix guests/script run --silent check
+
+# The canvas's client is typed from the server's own description of its API.
+lint-canvas: $(BIN)/weir
+	$(BIN)/weir openapi > server/ui/openapi.json
+	npm --prefix server/ui run --silent client
+	npm --prefix server/ui run --silent check
 
 lint:
 	$(GOLANGCI_LINT) run
@@ -82,6 +94,8 @@ bindings:
 # The module that runs JavaScript comes partly from npm, so it is not in git.
 scripts: $(SCRIPT_MODULE)
 
+canvas: $(CANVAS)
+
 docs: $(BIN)/weir
 	$(BIN)/weir components --markdown > $(BIN)/components.md
 	mv $(BIN)/components.md docs/components.md
@@ -96,16 +110,19 @@ bench:
 clean:
 	rm -f $(BIN)/weir $(BIN)/*.wasm
 
-$(SCRIPT_PACKAGES): guests/script/package-lock.json
-	@command -v npm >/dev/null || { echo 'The JavaScript interpreter needs Node.js and npm. `go build ./cmd/weir` builds Weir without it.'; exit 1; }
-	npm --prefix guests/script ci
+%/node_modules/.package-lock.json: %/package-lock.json
+	@command -v npm >/dev/null || { echo 'The canvas and the JavaScript interpreter need Node.js and npm. `go build ./cmd/weir` builds Weir without them.'; exit 1; }
+	npm --prefix $* ci
+
+$(CANVAS): $(CANVAS_PACKAGES) $(filter-out %/schema.ts,$(wildcard server/ui/index.html server/ui/vite.config.ts server/ui/src/*.tsx server/ui/src/*/*))
+	npm --prefix server/ui run --silent build
 
 $(SCRIPT_MODULE): $(SCRIPT_PACKAGES) guests/script/components.go guests/script/prelude.go guests/script/glue.wat \
 		$(wildcard guests/script/prelude/*.ts guests/script/sdk/*.ts runtime/builtin/internal/pack*/*.go hostabi/*.go)
 	go run ./runtime/builtin/internal/packscript
 
 # Go knows best whether its outputs are up to date.
-$(BIN)/weir: $(SCRIPT_MODULE) always
+$(BIN)/weir: $(SCRIPT_MODULE) $(CANVAS) always
 	go build -o $@ ./cmd/weir
 
 $(BIN)/upper.wasm: always

@@ -2,7 +2,6 @@ import { Handle, type NodeProps, NodeResizer, Position } from "@xyflow/react";
 import { ArrowDown, Layers, MessageSquareWarning, TriangleAlert } from "lucide-react";
 import { memo, useMemo } from "react";
 import { useShallow } from "zustand/react/shallow";
-import type { DraftGroup } from "../api/schema";
 import { typeName } from "../draft/catalog";
 import { allGroups, members, nameOf } from "../draft/model";
 import { useDraft } from "../draft/store";
@@ -75,7 +74,7 @@ function Processor({ data: { box }, isConnectable }: NodeProps<BoxNode>) {
 
 function Group({ data: { box }, isConnectable }: NodeProps<BoxNode>) {
   const inside = useMemo(() => {
-    const groups = allGroups(box.part as DraftGroup);
+    const groups = allGroups(box.part);
     const connections = groups.flatMap((group) => group.connections ?? []).map(({ id }) => id);
     const processors = groups.flatMap((group) => group.processors ?? []).map(({ id }) => id);
     return { connections, processors, all: [box.part.id, ...connections, ...groups.flatMap(members).map(({ id }) => id)] };

@@ -17,7 +17,7 @@ export const boxSizes: Record<BoxKind, { width: number; height: number }> = {
 export const labelSize = { width: 220, height: 64 };
 
 export function boxes(group: DraftGroup): Box[] {
-  return boxKinds.flatMap((kind) => (group[kind] ?? []).map((part) => ({ kind, part }) as Box));
+  return boxKinds.flatMap((kind) => (group[kind] ?? []).map((part) => ({ kind, part })));
 }
 
 /** Lists a group and all below it, each before its children. */

@@ -6,7 +6,7 @@ import type { ConnectionStatus, NodeStatus, ServiceStatus, Status, StatusEvent }
 
 const secondsCharted = 60;
 const reconnectAfter = 2000;
-const still: number[] = Array<number>(secondsCharted).fill(0);
+const still = Array<number>(secondsCharted).fill(0);
 
 export interface LiveNode {
   status: NodeStatus;
