@@ -64,6 +64,13 @@ const SSLContextService = "SSLContextService"
 // HTTPContextMap is the interface of services that keep requests until they are answered.
 const HTTPContextMap = "HttpContextMap"
 
+// MapCacheClient is the interface of services that the cache operations work
+// on. No property refers to a MapCacheServer: its clients find it by its port.
+const (
+	MapCacheClient = "MapCacheClient"
+	MapCacheServer = "MapCacheServer"
+)
+
 // Input says whether a processor takes incoming connections.
 type Input string
 
@@ -129,6 +136,7 @@ const (
 	KindDirectory Kind = "directory"
 	KindFile      Kind = "file"
 	KindResource  Kind = "resource" // a document, or the path of a file that has it
+	KindLog       Kind = "log"      // a file that is rotated within its directory
 	KindHost      Kind = "host"
 	KindAddress   Kind = "address" // one of this machine's, to listen on
 	KindPort      Kind = "port"

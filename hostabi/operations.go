@@ -6,6 +6,7 @@ const (
 	OpID                = "context.id"         // -> the component's ID
 	OpDynamicProperties = "context.dynamic"    // -> name…
 	OpConnected         = "context.connected"  // relationship -> bool
+	OpLoops             = "context.loops"      // file, relationship -> bool
 	OpHasRoom           = "context.room"       // relationship -> bool
 	OpStarted           = "context.started"    // -> Unix nanoseconds
 	OpDraining          = "context.draining"   // -> bool

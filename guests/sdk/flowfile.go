@@ -22,6 +22,13 @@ func (f FlowFile) Requeue() { f.Transfer("") }
 // Skip leaves an input in its queue, unchanged and in its place.
 func (f FlowFile) Skip() { host.Skip(f.handle()) }
 
+// LoopsBy reports whether a relationship leads only to the queue that the input
+// came from, so that Skip can spare it the round.
+func (f FlowFile) LoopsBy(relationship string) bool {
+	fields := mustCall(hostabi.OpLoops, Arguments().Int(int64(f)).Text(relationship))
+	return fields.Bool()
+}
+
 // Remove drops the FlowFile.
 func (f FlowFile) Remove() { host.Remove(f.handle()) }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/weirflow/weir/runtime/builtin/internal/packed"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/archive"
+	"github.com/weirflow/weir/runtime/host/cache"
 	"github.com/weirflow/weir/runtime/host/certificates"
 	"github.com/weirflow/weir/runtime/host/content"
 	"github.com/weirflow/weir/runtime/host/csvrow"
@@ -78,6 +79,7 @@ func Operations(outside Outside) host.Operations {
 	for _, service := range []host.Operations{
 		archive.Operations(outside.Clock),
 		avro.Operations(),
+		cache.Operations(),
 		content.Operations(),
 		csvrow.Operations(),
 		files.Operations(outside.Clock),
@@ -106,6 +108,7 @@ func Services() []host.Service {
 		json.Services(avro.Syntax),
 		csv.Services(avro.Syntax),
 		avro.Services(),
+		cache.Services(),
 		xml.Services(avro.Syntax),
 		[]host.Service{freeform.Writer()},
 		[]host.Service{grok.Reader(avro.Syntax), jsonschema.Registry()},

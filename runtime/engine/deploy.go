@@ -169,11 +169,11 @@ func (f *Flow) dropQueues(queues []*store.Queue) error {
 	return nil
 }
 
-// dropState deletes the state of the nodes that a graph lacks.
+// dropState deletes the state of the components that a graph lacks.
 func (f *Flow) dropState(g *graph) error {
 	owners, err := f.tenant.disk.StateOwners(f.name)
 	for _, owner := range owners {
-		if err == nil && g.nodeByID[owner] == nil {
+		if err == nil && g.nodeByID[owner] == nil && g.serviceByID[owner] == nil {
 			err = f.tenant.disk.ClearState(f.name, owner, "")
 		}
 	}

@@ -111,19 +111,26 @@ func (f *Flow) State(component string) (map[string]string, error) {
 	})
 }
 
-// ClearState makes a processor forget its state. One that runs is restarted.
+// ClearState makes a processor forget its state, or empties a MapCacheServer.
+// One that runs is restarted.
 func (f *Flow) ClearState(component string) error {
 	f.control.Lock()
 	defer f.control.Unlock()
 	if f.closed {
 		return ErrClosed
 	}
-	n, err := f.graph.Load().findNode(component)
-	if err != nil {
+	var id string
+	g := f.graph.Load()
+	if n, err := g.findNode(component); err == nil {
+		id = n.id
+		f.halt([]*node{n}, nil, stopGrace)
+	} else if s, _ := g.findService(component); s != nil && s.settings.Load().plan.IsCacheServer() {
+		id = s.id
+		f.halt(nil, []*service{s}, stopGrace)
+	} else {
 		return err
 	}
-	f.halt([]*node{n}, nil, stopGrace)
 	defer f.reconcile()
 	defer f.store.Sync()
-	return f.tenant.disk.ClearState(f.name, n.id, "")
+	return f.tenant.disk.ClearState(f.name, id, "")
 }

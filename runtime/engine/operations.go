@@ -36,6 +36,8 @@ func sessionOperation(name string) func(*session, arguments, answer) (answer, er
 		return (*session).dynamicProperties
 	case hostabi.OpConnected:
 		return (*session).connected
+	case hostabi.OpLoops:
+		return (*session).loops
 	case hostabi.OpHasRoom:
 		return (*session).hasRoom
 	case hostabi.OpStarted:
@@ -105,6 +107,13 @@ func (s *session) connected(in arguments, out answer) (answer, error) {
 	}
 	to := s.task.route(name)
 	return out.Bool(to != nil && len(to.outputs) > 0 && !to.onlyWatched), nil
+}
+
+func (s *session) loops(in arguments, out answer) (answer, error) {
+	f := s.file(in.Handle())
+	to := s.task.route(view(in.Bytes()))
+	return out.Bool(f.input >= 0 && to != nil && len(to.outputs) == 1 &&
+		s.outputs[to.outputs[0]].connection == s.inputs[s.work.taken[f.input].source].connection), nil
 }
 
 func (s *session) hasRoom(in arguments, out answer) (answer, error) {

@@ -151,6 +151,11 @@ func alone(whole *flow.Plan, spec *flow.Node) *flow.Plan {
 		Groups: []*flow.Group{root}, Nodes: []*flow.Node{&processor, in, out}, Secrets: whole.Secrets,
 		Links: []*flow.Link{{ID: "in", From: in, To: &processor, Group: root}}, Services: servicesUsedBy(whole, &spec.Component),
 	}
+	for _, service := range whole.Services {
+		if service.IsCacheServer() { // it starts empty, on the scratch store
+			plan.Services = append(plan.Services, service)
+		}
+	}
 	for _, name := range spec.Relationships {
 		plan.Links = append(plan.Links, &flow.Link{ID: "out/" + name, From: &processor, To: out, Relationships: []string{name}, Group: root})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/sandbox"
+	"github.com/weirflow/weir/runtime/store"
 )
 
 // service is a controller service. It outlives edits that keep its ID.
@@ -58,7 +59,7 @@ func (f *Flow) enable(s *service) {
 	settings := s.settings.Load()
 	enabled := &enabledService{component: newComponent(f.tenant.environment, settings.plan, settings.module, &s.journal)}
 	enabled.component.useServices(settings.services)
-	err := enabled.open()
+	err := enabled.open(serviceState{f.tenant, store.Owner{Flow: f.name, Component: s.id}})
 	if err == nil {
 		s.attempts = 0
 		s.failure.Store(nil)
@@ -78,7 +79,7 @@ func (f *Flow) enable(s *service) {
 	})
 }
 
-func (e *enabledService) open() error {
+func (e *enabledService) open(state host.State) error {
 	session, plan := e.component.newSession(), e.component.plan
 	if e.component.guest != nil {
 		if err := session.callService(context.Background(), hostabi.ExportStart); err != nil {
@@ -88,6 +89,7 @@ func (e *enabledService) open() error {
 	}
 	settings, err := session.nativeSettings()
 	if err == nil {
+		settings.State, settings.Tenant = state, &e.component.shared
 		e.native, err = e.component.config.Services[plan.Type.Index].Enable(settings)
 	}
 	return err

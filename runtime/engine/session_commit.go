@@ -22,6 +22,7 @@ func (s *session) Commit() {
 		s.runner.Block(func() { must(finish()) })
 	}
 	s.runner.Stall(s.txn.Commit) // it waits when the disk is behind
+	s.confirmLocals()
 	s.trigger.advanced = s.trigger.progressed
 	s.task.bins.commit(s)
 	for i := range s.work.taken {

@@ -209,6 +209,15 @@ func (s *session) Local(key any, create func() io.Closer) io.Closer {
 // Use implements [host.Call].
 func (s *session) Use(bytes int) { s.use(bytes) }
 
+// confirmLocals follows a commit.
+func (s *session) confirmLocals() {
+	for _, local := range s.work.locals {
+		if committer, ok := local.(host.Committer); ok {
+			committer.Committed()
+		}
+	}
+}
+
 // closeLocals ends what host services kept for the session.
 func (s *session) closeLocals() {
 	for _, local := range s.work.locals {

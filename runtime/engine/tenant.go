@@ -68,6 +68,8 @@ type environment struct {
 	kept atomic.Int64
 	// barrier is nil except in a rehearsal.
 	barrier *barrier
+	// shared is where its native services find each other.
+	shared sync.Map
 }
 
 func newEnvironment(config *Config, policy host.Policy) *environment {

@@ -36,6 +36,7 @@ func compile(document *Document, options Options) *compiler {
 	for _, p := range c.parts {
 		p.configure()
 	}
+	c.shareListedPlaces()
 	services := c.orderServices()
 	for _, s := range c.scopes {
 		s.connect()

@@ -87,16 +87,17 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		return
 	}
 	switch kind {
-	case hostabi.KindDirectory, hostabi.KindFile, hostabi.KindResource:
+	case hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog, hostabi.KindResource:
 		path, isPath := property.Value.Prefix(), true
 		if kind == hostabi.KindResource {
 			if path, isPath = ResourcePath(path); !isPath {
 				return
 			}
 		}
-		if !property.Value.IsConstant() {
+		if !property.Value.IsConstant() || kind == hostabi.KindLog {
 			path = directoryOf(path)
 		}
+		p.namesAnyFile = p.namesAnyFile || kind == hostabi.KindFile && property.Value.Prefix() == ""
 		p.Grants.Files = appendNew(p.Grants.Files, path)
 	case hostabi.KindHost:
 		p.Grants.Sockets = appendNew(p.Grants.Sockets, net.JoinHostPort(constantOrAny(&property), constantOrAny(port)))
@@ -106,6 +107,24 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		}
 	case hostabi.KindURL:
 		p.Grants.HTTP = appendNew(p.Grants.HTTP, urlGrant(property.Value))
+	}
+}
+
+// shareListedPlaces lets a built-in processor whose file is named by an
+// expression reach what the flow's built-in sources do, as FetchFile must after ListFile.
+func (c *compiler) shareListedPlaces() {
+	var listed []string
+	for _, p := range c.parts {
+		if p.node != nil && p.info != nil && p.Type.BuiltIn && p.info.Descriptor.Input == hostabi.InputForbidden {
+			listed = append(listed, p.Grants.Files...)
+		}
+	}
+	slices.Sort(listed)
+	listed = slices.Compact(listed)
+	for _, p := range c.parts {
+		if p.node != nil && p.namesAnyFile && c.spend(0, len(listed)) {
+			p.Grants.Files = append(p.Grants.Files, listed...)
+		}
 	}
 }
 

@@ -53,7 +53,7 @@ func (r *report) checkValue(text string, declared *hostabi.Property) (string, er
 			return "", fmt.Errorf("%s is not a regular expression: %w", quote(text), err)
 		}
 		return text, nil
-	case hostabi.KindDirectory, hostabi.KindFile:
+	case hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog:
 		return text, checkPath(text)
 	default:
 		return text, nil

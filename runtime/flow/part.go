@@ -20,6 +20,8 @@ type part struct {
 	uses []serviceUse
 	// checkable means that the type's own validation can run.
 	checkable bool
+	// namesAnyFile is set if the path of one of its files starts with an expression.
+	namesAnyFile bool
 	// cause is the problem, however many services away, that makes it invalid.
 	cause string
 	// timing is the schedule as text, since Schedule.Next cannot be compared.

@@ -3,6 +3,7 @@
 package flow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/weirflow/weir/hostabi"
@@ -172,6 +173,11 @@ type Node struct {
 	Retry           Retry
 	// AnyDestination lets it run while any relationship has room.
 	AnyDestination bool
+}
+
+// IsCacheServer reports whether a service is one that is found by its port.
+func (c *Component) IsCacheServer() bool {
+	return c.Type.BuiltIn && c.Type.Descriptor != nil && slices.Contains(c.Type.Descriptor.Provides, hostabi.MapCacheServer)
 }
 
 // Schedule says when a processor runs. An event-driven processor, and a timer

@@ -44,6 +44,7 @@ type Setup struct {
 	Stubs   Map[string]   `key:"stubs"`
 	Files   Map[*Fixture] `key:"files"`
 	State   Map[string]   `key:"state"`
+	Cache   Map[string]   `key:"cache"`
 	HTTP    []Mock        `key:"http"`
 	Lookups Map[[]Answer] `key:"lookups"`
 	Clock   time.Time     `key:"clock"`
@@ -247,6 +248,7 @@ var defaultClock = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 func (s *Suite) Resolve(c Case) Case {
 	c.Properties = slices.DeleteFunc(s.Properties.with(c.Properties), func(p Named[*string]) bool { return p.Value == nil })
 	c.Settings, c.Parameters, c.Stubs = s.Settings.with(c.Settings), s.Parameters.with(c.Parameters), s.Stubs.with(c.Stubs)
+	c.Cache = s.Cache.with(c.Cache)
 	c.Files, c.State, c.Lookups = s.Files.with(c.Files), s.State.with(c.State), s.Lookups.with(c.Lookups)
 	c.HTTP = slices.Concat(c.HTTP, s.HTTP)
 	services := byName(s.Services).with(byName(c.Services))

@@ -20,6 +20,7 @@ import (
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/cache"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -158,6 +159,9 @@ func (t *trial) deploy(ctx context.Context) (err error) {
 		t.result.Invalid = &FileError{path, problems}
 		return nil
 	}
+	if err := t.fillCaches(plan); err != nil {
+		return err
+	}
 	if t.flow, err = t.tenant.Deploy(trialName, plan, catalog, engine.DeployOptions{}); err != nil {
 		return err
 	}
@@ -201,6 +205,27 @@ func (t *trial) storeState() error {
 		txn.Commit()
 	}
 	return nil
+}
+
+// fillCaches comes before the servers are enabled, which is when they read their state.
+func (t *trial) fillCaches(plan *flow.Plan) error {
+	if len(t.Cache) > 0 && !slices.ContainsFunc(plan.Services, (*flow.Component).IsCacheServer) {
+		return fmt.Errorf("line %d: cache needs a MapCacheServer among the services", t.Cache[0].Line)
+	}
+	disk, err := t.store.Tenant(trialName)
+	if err != nil {
+		return err
+	}
+	for _, service := range plan.Services {
+		txn := disk.NewTxn(trialName, service.ID)
+		for order, entry := range t.Cache {
+			if service.IsCacheServer() && err == nil {
+				err = txn.SetState(entry.Name, cache.Stored(order, entry.Value))
+			}
+		}
+		txn.Commit()
+	}
+	return err
 }
 
 func (t *trial) expand(text string) string { return strings.ReplaceAll(text, "#{dir}", t.directory) }

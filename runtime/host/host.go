@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/expr"
@@ -66,6 +67,7 @@ type Call interface {
 	// Local returns the value kept under key for this session, making it the
 	// first time. It is closed when the session commits or rolls back, or at the
 	// end of a call that is no trigger, and may then only give memory back.
+	// See also [Committer].
 	Local(key any, create func() io.Closer) io.Closer
 	// Use counts memory against the session's limit, until the session ends or a
 	// negative amount gives it back.
@@ -132,6 +134,10 @@ type Settings struct {
 	Templates map[string]*expr.Template
 	// Dynamic lists the user-named properties, in the flow's order.
 	Dynamic []string
+	// State is what the service has stored. It is unset while a flow is checked.
+	State State
+	// Tenant is shared by all of a tenant's services, in which they find each other.
+	Tenant *sync.Map
 }
 
 // Errorf makes an error that reaches the guest with the given code.

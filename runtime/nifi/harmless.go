@@ -37,6 +37,19 @@ var harmless = []struct {
 	{names: []string{"HTTP Protocols"}, value: "h2 http/1.1"},
 	{names: []string{"HTTP Protocols"}, value: "H2_HTTP_1_1"},
 	{names: []string{"HTTP Protocols"}, value: "HTTP_1_1"},
+
+	// A map cache is always on disk, and has no socket.
+	{only: "MapCacheServer", names: []string{"Persistence Directory", "SSL Context Service"}},
+	{only: "MapCacheClientService", names: []string{"SSL Context Service"}},
+	// What has been listed is kept in the processor's own state.
+	{names: []string{"et-state-cache", "Entity Tracking State Cache", "et-node-identifier", "Entity Tracking Node Identifier"}},
+	{only: "ListFile", names: []string{"Distributed Cache Service"}},
+	// They only make NiFi log how long the disk takes.
+	{only: "ListFile", names: []string{
+		"track-performance", "Track Performance", "max-performance-metrics", "Maximum Number of Files to Track",
+		"max-operation-time", "Max Disk Operation Time", "max-listing-time", "Max Directory Listing Time",
+	}},
+	{only: "TailFile", names: []string{"pre-allocated-buffer-size", "Preallocated Buffer Size"}},
 	// These are MiNiFi C++'s.
 	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},

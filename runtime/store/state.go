@@ -14,14 +14,22 @@ type Entry struct{ Key, Value string }
 
 func (t *Tenant) flowStatePrefix(flow string) key { return newKey(spaceState).number(t.id).name(flow) }
 
-func (t *Txn) stateKey(name string) key {
-	return t.tenant.flowStatePrefix(t.flow).name(t.component).text(name)
+// Owner is a component that has state.
+type Owner struct{ Flow, Component string }
+
+func (t *Txn) own() Owner { return Owner{t.flow, t.component} }
+
+func (t *Txn) stateKey(of Owner, name string) key {
+	return t.tenant.flowStatePrefix(of.Flow).name(of.Component).text(name)
 }
 
 // State returns a value of the component's state as this transaction sees it,
 // or ErrNotFound.
-func (t *Txn) State(name string) ([]byte, error) {
-	stored := t.stateKey(name)
+func (t *Txn) State(name string) ([]byte, error) { return t.StateOf(t.own(), name) }
+
+// StateOf is State for any of the tenant's components.
+func (t *Txn) StateOf(owner Owner, name string) ([]byte, error) {
+	stored := t.stateKey(owner, name)
 	value, changed := t.state[string(stored)]
 	if !changed {
 		value, changed = t.store.unflushedState(stored)
@@ -47,22 +55,28 @@ func (s *Store) unflushedState(stored key) ([]byte, bool) {
 }
 
 // SetState stores a copy of a value. It fails with ErrFull when there is no room.
-func (t *Txn) SetState(name string, value []byte) error {
+func (t *Txn) SetState(name string, value []byte) error { return t.SetStateOf(t.own(), name, value) }
+
+// SetStateOf is SetState for any of the tenant's components.
+func (t *Txn) SetStateOf(owner Owner, name string, value []byte) error {
 	if err := t.tenant.check(int64(t.stateBytes+len(name)+len(value)), overdraftShare); err != nil {
 		return err
 	}
-	t.changeState(name, append([]byte{}, value...))
+	t.changeState(owner, name, append([]byte{}, value...))
 	return nil
 }
 
 // DeleteState forgets a value.
-func (t *Txn) DeleteState(name string) { t.changeState(name, nil) }
+func (t *Txn) DeleteState(name string) { t.DeleteStateOf(t.own(), name) }
 
-func (t *Txn) changeState(name string, value []byte) {
+// DeleteStateOf is DeleteState for any of the tenant's components.
+func (t *Txn) DeleteStateOf(owner Owner, name string) { t.changeState(owner, name, nil) }
+
+func (t *Txn) changeState(owner Owner, name string, value []byte) {
 	if t.state == nil {
 		t.state = map[string][]byte{}
 	}
-	stored := string(t.stateKey(name))
+	stored := string(t.stateKey(owner, name))
 	old, changed := t.state[stored]
 	if !changed {
 		t.stateBytes += len(stored) + 64
@@ -77,7 +91,7 @@ func (t *Txn) StateBytes() int { return t.stateBytes }
 // but is empty only at the end.
 func (t *Txn) ListState(from string, most int) ([]Entry, error) {
 	const mostBytes = 4 << 20
-	prefix, lower := t.stateKey(""), t.stateKey(from)
+	prefix, lower := t.stateKey(t.own(), ""), t.stateKey(t.own(), from)
 	changes := t.stateChanges(string(prefix), string(lower))
 	var entries []Entry
 	size, reached := 0, ""

@@ -4,4 +4,6 @@ package files
 import "github.com/weirflow/weir/guests/sdk"
 
 // Components lists the package's processors.
-func Components() []sdk.Component { return []sdk.Component{getFile(), putFile()} }
+func Components() []sdk.Component {
+	return []sdk.Component{getFile(), putFile(), listFile(), fetchFile(), tailFile()}
+}

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"path"
 	"time"
@@ -21,40 +20,17 @@ import (
 //
 // A file that is kept stays at step 1 until it vanishes.
 type getter struct {
-	directory    string
-	query        hostabi.Fields
-	batch        int
-	keep         bool
-	settle, poll time.Duration
+	scanner
+	batch int
+	keep  bool
 	// sweptAt is in Unix milliseconds.
 	sweptAt int64
 }
 
-type sourceFile struct{ name, identity string }
-
 func startGetter(c sdk.Context) (sdk.Trigger, error) {
-	directory := c.Property(inputDirectory)
-	if directory.Err == nil && directory.Text == "" {
-		return nil, errors.New("the " + inputDirectory + " is empty")
-	}
-	g := &getter{
-		directory: directory.Text, batch: int(c.Property(batchSize).Int()), keep: c.Property(keepSource).Bool(),
-		settle: c.Property(settleTime).Duration(), poll: cmp.Or(c.Property(pollingInterval).Duration(), time.Second),
-	}
-	largest, oldest := int64(-1), int64(-1)
-	if value := c.Property(maxSize); value.IsSet {
-		largest = value.Size()
-	}
-	if value := c.Property(maxAge); value.IsSet {
-		oldest = value.Duration().Milliseconds()
-	}
-	g.query = hostabi.Fields{}.
-		Text(g.directory).Bool(c.Property(recurse).Bool()).Bool(!c.Property(ignoreHidden).Bool()).
-		Text(c.Property(fileFilter).Text).Text(c.Property(pathFilter).Text).
-		Int(c.Property(minSize).Size()).Int(largest).
-		Int(c.Property(minAge).Duration().Milliseconds()).Int(oldest).Int(g.settle.Milliseconds()).
-		Bool(true)
-	return g.trigger, directory.Err
+	scanner, err := newScanner(c, c.Property(settleTime).Duration(), true, false)
+	g := &getter{scanner: scanner, batch: int(c.Property(batchSize).Int()), keep: c.Property(keepSource).Bool()}
+	return g.trigger, err
 }
 
 func (g *getter) trigger(s sdk.Session) error {
@@ -62,33 +38,23 @@ func (g *getter) trigger(s sdk.Session) error {
 	// not read again for every batch.
 	taken, _, err := g.takeBatch(s)
 	if err == nil && taken == 0 {
-		err = g.scan(s)
+		err = g.rescan(s)
 	}
 	return err
 }
 
-// scan reads the directory, takes a batch, and says when to look again.
-func (g *getter) scan(s sdk.Session) error {
-	answer, err := sdk.Call("files.scan", g.query)
+// rescan reads the directory, takes a batch, and says when to look again.
+func (g *getter) rescan(s sdk.Session) error {
+	later, err := g.scan(s)
 	if err != nil {
 		return kit.About(inputDirectory, err)
-	}
-	untilSettled, untilOfAge := time.Duration(answer.Int())*time.Millisecond, time.Duration(answer.Int())*time.Millisecond
-	if unreadable := answer.Text(); unreadable != "" {
-		s.Warn("a subdirectory is passed over: " + unreadable)
 	}
 	if err := g.sweep(s); err != nil {
 		return err
 	}
 	taken, anyOpen, err := g.takeBatch(s)
-	switch again := min(g.poll, cmp.Or(untilOfAge, g.poll)); {
-	case taken > 0: // a source that makes FlowFiles is triggered again anyway
-	case untilSettled > 0:
-		s.WakeAfter(min(untilSettled, again))
-	case anyOpen:
-		s.PollAfter(min(g.settle, again)) // closing a file is not a change that is reported
-	default:
-		s.PollAfter(again)
+	if taken == 0 { // a source that makes FlowFiles is triggered again anyway
+		g.considerOpen(later, anyOpen).ask(s)
 	}
 	return err
 }
@@ -98,14 +64,11 @@ func (g *getter) scan(s sdk.Session) error {
 // in the store only one at a time.
 func (g *getter) takeBatch(s sdk.Session) (count int, anyOpen bool, err error) {
 	for count < g.batch {
-		answer, err := sdk.Call("files.next", sdk.Arguments().Int(int64(g.batch-count)))
-		if err != nil || !answer.More() {
+		offered, err := nextFiles(g.batch - count)
+		if len(offered) == 0 {
 			return count, anyOpen, kit.About(inputDirectory, err)
 		}
-		var offered, taken []sourceFile
-		for answer.More() {
-			offered = append(offered, sourceFile{answer.Text(), answer.Text()})
-		}
+		var taken []sourceFile
 		for _, file := range offered {
 			if identity, _ := s.State(file.name); identity == file.identity {
 				continue
@@ -144,21 +107,13 @@ func (g *getter) take(s sdk.Session, source sourceFile) error {
 		file.Remove()
 		return err
 	}
-	absolute := answer.Text() + "/"
-	relative, name := path.Split(source.name)
-	file.SetAttribute("path", cmp.Or(relative, "./"))
-	file.SetAttribute("absolute.path", absolute)
-	for _, fact := range fileFacts {
-		if value := answer.Bytes(); len(value) > 0 {
-			file.SetAttributeBytes(fact.Name, value)
-		}
-	}
-	file.SetAttribute("filename", name)
+	facts := readFacts(&answer)
+	facts.describe(file, source.name, len(fileFacts))
 	if err := s.SetState(source.name, source.identity); err != nil {
 		file.Remove()
 		return err
 	}
-	file.Note("RECEIVE", "file:"+absolute+name)
+	file.Note("RECEIVE", "file:"+path.Join(facts.directory, path.Base(source.name)))
 	file.Transfer(sdk.Success)
 	return nil
 }
@@ -184,7 +139,7 @@ func (g *getter) sweep(s sdk.Session) error {
 	return kit.EachState(func(name, identity string) {
 		if !g.keep {
 			g.release(s, sourceFile{name, identity})
-		} else if _, err := sdk.Call("files.identity", sdk.Arguments().Text(g.directory).Text(name)); errors.Is(err, hostabi.NotFound) {
+		} else if g.isGone(name) {
 			s.DeleteState(name)
 		}
 	})

@@ -29,9 +29,6 @@ const (
 	failureReason = "fetch.failure.reason"
 )
 
-// logLevels starts with the names of hostabi's levels, in their order.
-var logLevels = []string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "NONE"}
-
 func fetchFTP() sdk.Processor {
 	whenMoving := kit.When(completion, completionMove)
 	create := kit.Flag(createDirectory, false, "Whether to make the destination directory if it is missing.")
@@ -55,7 +52,7 @@ func fetchFTP() sdk.Processor {
 					Description: "Whether a file whose name is taken at the destination stays where it is, or overwrites the other.",
 				},
 				sdk.Property{
-					Name: notFoundLogLevel, FormerNames: []string{"fetchfiletransfer-notfound-loglevel"}, Default: "ERROR", Allowed: logLevels,
+					Name: notFoundLogLevel, FormerNames: []string{"fetchfiletransfer-notfound-loglevel"}, Default: "ERROR", Allowed: kit.LogLevels,
 					Description: "The level at which a missing file is logged.",
 				},
 			),
@@ -118,7 +115,7 @@ func (f *fetcher) trigger(s sdk.Session) error {
 			file.Transfer(sdk.Success)
 			continue
 		}
-		if f.refuse(s, file, d, err); unreachable(err) {
+		if f.refuse(file, d, err); unreachable(err) {
 			break
 		}
 	}
@@ -167,7 +164,7 @@ func (d *download) label(file sdk.FlowFile) {
 	}
 }
 
-func (f *fetcher) refuse(s sdk.Session, file sdk.FlowFile, d *download, err error) {
+func (f *fetcher) refuse(file sdk.FlowFile, d *download, err error) {
 	relationship, level := commsFailure, "ERROR"
 	switch {
 	case errors.Is(err, hostabi.NotFound):
@@ -175,10 +172,7 @@ func (f *fetcher) refuse(s sdk.Session, file sdk.FlowFile, d *download, err erro
 	case errors.Is(err, hostabi.Denied):
 		relationship = permissionDenied
 	}
-	if level != "NONE" {
-		s.Log(min(hostabi.Level(slices.Index(logLevels, level)), hostabi.LevelError),
-			about(file)+" goes to "+relationship+": "+failure("fetch", d.path, err))
-	}
+	kit.LogAt(level, about(file)+" goes to "+relationship+": "+failure("fetch", d.path, err))
 	file.SetAttribute(failureReason, relationship)
 	file.Note("ROUTE", relationship)
 	file.Penalize()

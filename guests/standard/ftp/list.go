@@ -6,56 +6,28 @@ import (
 
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/internal/kit"
+	"github.com/weirflow/weir/guests/standard/internal/listing"
 	"github.com/weirflow/weir/hostabi"
-)
-
-const (
-	listingStrategy = "Listing Strategy"
-	initialTarget   = "Entity Tracking Initial Listing Target"
-	trackingWindow  = "Entity Tracking Time Window"
 )
 
 func listFTP() sdk.Processor {
 	return sdk.Processor{
 		Descriptor: sdk.Descriptor{
-			Type:        "ListFTP",
-			FormerTypes: kit.NiFiClass("ListFTP"),
-			Summary:     "Makes an empty FlowFile for each new or changed file on an FTP server, for FetchFTP to fill.",
-			Input:       hostabi.InputForbidden,
-			Serial:      true,
-			Period:      "1 min",
-			Needs:       needsSockets,
-			Properties: sourceProperties(
-				sdk.Property{
-					Name: listingStrategy, FormerNames: []string{"listing-strategy"}, Default: "timestamps", Allowed: []string{"timestamps", "entities", "none"},
-					Description: "With timestamps or entities, each version of a file is listed once. With none, it is listed on every run.",
-				},
-				sdk.Property{
-					Name: initialTarget, FormerNames: []string{"et-initial-listing-target"}, Default: "all", Allowed: []string{"all", "window"},
-					When:        kit.When(listingStrategy, "entities"),
-					Description: "Whether the first run lists every file, or only those changed within the time window.",
-				},
-				sdk.Property{
-					Name: trackingWindow, FormerNames: []string{"et-time-window"}, Default: "3 hours", Kind: hostabi.KindDuration,
-					When:        kit.When(initialTarget, "window"),
-					Description: "How far back the first run looks.",
-				},
-				sdk.Property{
-					Name: "Target System Timestamp Precision", FormerNames: []string{"target-system-timestamp-precision"},
-					Default: "auto-detect", Allowed: []string{"auto-detect"},
-					Description: "Times are as exact as the server gives them.",
-				},
-			),
-			Relationships: []sdk.Relationship{{Name: sdk.Success, Description: "One FlowFile for each file."}},
+			Type:          "ListFTP",
+			FormerTypes:   kit.NiFiClass("ListFTP"),
+			Summary:       "Makes an empty FlowFile for each new or changed file on an FTP server, for FetchFTP to fill.",
+			Input:         hostabi.InputForbidden,
+			Serial:        true,
+			Period:        "1 min",
+			Needs:         needsSockets,
+			Properties:    sourceProperties(listing.Properties("Times are as exact as the server gives them.")...),
+			Relationships: listing.Relationships(),
 			Writes: slices.Concat(fileAttributes, serverAttributes,
-				[]sdk.Attribute{{Name: protocol + ".listing.user", Description: "The user who listed the file."}}),
+				[]sdk.Attribute{{Name: protocol + ".listing.user", Description: "The user who listed the file."}}, listing.RecordAttributes()),
 		},
 		Validate: validateConnection,
 		Start: func(c sdk.Context) (sdk.Trigger, error) {
-			l := &lister{source: newSource(c), remembers: c.Property(listingStrategy).Text != "none"}
-			if c.Property(initialTarget).Text == "window" {
-				l.window = c.Property(trackingWindow)
-			}
+			l := &lister{source: newSource(c), Settings: listing.ReadSettings(c)}
 			l.oldestFirst = true
 			return l.trigger, nil
 		},
@@ -64,9 +36,8 @@ func listFTP() sdk.Processor {
 
 type lister struct {
 	source
-	remembers bool
-	window    sdk.Value
-	backlog   *poll
+	listing.Settings
+	backlog *poll
 }
 
 func (l *lister) trigger(s sdk.Session) error {
@@ -75,14 +46,18 @@ func (l *lister) trigger(s sdk.Session) error {
 		s.Yield()
 		return err
 	}
+	out := l.Output(s)
 	for _, c := range p.ready {
-		file := s.Create()
-		c.describe(file)
-		p.server.describe(file)
-		file.SetAttribute("path", c.folder.path)
-		file.SetAttribute(protocol+".listing.user", p.server.user)
-		file.Transfer(sdk.Success)
-		if l.remembers {
+		out.Add(listing.Entry{
+			Name: c.name, Directory: c.folder.path, Size: c.exact.size, Modified: c.modified(),
+			Permissions: c.permissions, Owner: c.owner, Group: c.group,
+		}, func(file sdk.FlowFile) {
+			c.describe(file)
+			p.server.describe(file)
+			file.SetAttribute("path", c.folder.path)
+			file.SetAttribute(protocol+".listing.user", p.server.user)
+		})
+		if l.Remembers {
 			c.phase = phaseTaken
 			if err := c.save(s, c.key); err != nil {
 				return err
@@ -95,18 +70,14 @@ func (l *lister) trigger(s sdk.Session) error {
 	if next := p.next(); !next.IsZero() {
 		s.WakeAfter(max(time.Until(next), 0))
 	}
-	return nil
+	return out.Finish()
 }
 
 // resume goes on with the last listing, or makes a new one.
 func (l *lister) resume(s sdk.Session) (*poll, error) {
-	var horizon time.Time
 	if p := l.backlog; p != nil {
 		l.backlog = nil
-		return p, l.advance(s, p, horizon)
+		return p, l.advance(s, p, time.Time{})
 	}
-	if l.window.IsSet {
-		horizon = time.Now().Add(-l.window.Duration())
-	}
-	return l.poll(s, horizon)
+	return l.poll(s, l.Horizon())
 }

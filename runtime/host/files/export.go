@@ -32,7 +32,7 @@ func isTemporary(name string) bool { return strings.HasPrefix(name, temporaryPre
 
 // delivery is one file of an export: what was asked for, and how far it got.
 type delivery struct {
-	source               hostabi.Handle
+	open                 func() *io.SectionReader
 	directory, name      string
 	token                string
 	replace, makeParents bool
@@ -46,10 +46,12 @@ type delivery struct {
 	reserved, growth int64
 }
 
-func readDelivery(encoded []byte) (*delivery, error) {
+func readDelivery(call host.Call, encoded []byte) (*delivery, error) {
 	f := hostabi.ReadFields(encoded)
+	source := f.Handle()
 	d := &delivery{
-		source: f.Handle(), directory: f.Text(), name: f.Text(), token: f.Text(),
+		open:      func() *io.SectionReader { return call.Content(source) },
+		directory: f.Text(), name: f.Text(), token: f.Text(),
 		replace: f.Bool(), makeParents: f.Bool(),
 		settings: settings{mode: f.Int(), modified: f.Int(), owner: f.Text(), group: f.Text()},
 	}
@@ -64,7 +66,7 @@ func export(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Field
 		if len(deliveries) == maxExports {
 			return nil, host.Errorf(hostabi.Limit, "one call may export at most %d files", maxExports)
 		}
-		d, err := readDelivery(arguments.Bytes())
+		d, err := readDelivery(call, arguments.Bytes())
 		if err != nil {
 			return nil, err
 		}
@@ -116,20 +118,10 @@ func (e exporter) deliver(ctx context.Context, deliveries []*delivery) error {
 
 // stage writes the temporary file, unless an earlier attempt delivered it.
 func (e exporter) stage(ctx context.Context, d *delivery) error {
-	if !isBelow(d.name) || strings.ContainsAny(d.name, "/\x00") || isTemporary(d.name) {
-		return host.Errorf(hostabi.Invalid, "%q is not a plain file name", d.name)
-	}
-	if err := d.allowedBy(e.call.Component().Access().Policy); err != nil {
+	if err := e.locate(d); err != nil {
 		return err
 	}
-	directory, err := e.open(d)
-	if err != nil {
-		return err
-	}
-	d.target = entry{directory, d.name, path.Join(d.directory, d.name)}
-	if err := d.target.checkAllowed(); err != nil {
-		return err
-	}
+	directory := d.target.Directory
 	if existing, err := directory.Lstat(d.name); err == nil {
 		switch {
 		case !existing.Mode().IsRegular():
@@ -141,7 +133,7 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 			return fs.ErrExist
 		}
 	}
-	content := e.call.Content(d.source)
+	content := d.open()
 	directory.Disk.Reserve(host.Footprint(content.Size()))
 	d.reserved = host.Footprint(content.Size())
 	if err := d.createTemporary(); err != nil {
@@ -151,6 +143,22 @@ func (e exporter) stage(ctx context.Context, d *delivery) error {
 		return err
 	}
 	return d.applySettings()
+}
+
+// locate opens the delivery's directory, and sets its target.
+func (e exporter) locate(d *delivery) error {
+	if !isBelow(d.name) || strings.ContainsAny(d.name, "/\x00") || isTemporary(d.name) {
+		return host.Errorf(hostabi.Invalid, "%q is not a plain file name", d.name)
+	}
+	if err := d.allowedBy(e.call.Component().Access().Policy); err != nil {
+		return err
+	}
+	directory, err := e.open(d)
+	if err != nil {
+		return err
+	}
+	d.target = entry{directory, d.name, path.Join(d.directory, d.name)}
+	return d.target.checkAllowed()
 }
 
 func (e exporter) open(d *delivery) (directory *host.Directory, err error) {
@@ -176,7 +184,7 @@ func (e exporter) isRepeat(ctx context.Context, d *delivery) bool {
 		return false
 	}
 	defer file.Close()
-	content := e.call.Content(d.source)
+	content := d.open()
 	if d.token == "" || info.Size() != content.Size() || !isMarked(file, d.token) {
 		return false
 	}

@@ -1,4 +1,4 @@
-// Package files lets guests list, read, write and remove regular files in the
+// Package files lets guests list, read, follow, write, move and remove regular files in the
 // directories they were granted. docs/services.md describes the operations.
 package files
 
@@ -27,6 +27,11 @@ func Operations(clock clockwork.Clock) host.Operations {
 		"files.import":   importFile,
 		"files.export":   export,
 		"files.remove":   remove,
+		"files.move":     move,
+		"files.status":   onVersion(describeFile),
+		"files.bookmark": onVersion(bookmarkEnd),
+		"files.compare":  onVersion(compareBookmark),
+		"files.lines":    onVersion(importLines),
 	}
 }
 
@@ -84,7 +89,7 @@ func (e entry) status() (status, error) {
 		return status{}, host.FileError(e.label, err)
 	}
 	if !info.Mode().IsRegular() {
-		return status{}, host.Errorf(hostabi.NotFound, "%q is not a regular file", e.label)
+		return status{}, errIrregular(e.label)
 	}
 	self, err := e.Open(".")
 	if err != nil {
@@ -92,6 +97,10 @@ func (e entry) status() (status, error) {
 	}
 	defer self.Close()
 	return statusOf(self, e.name, info), nil
+}
+
+func errIrregular(label string) error {
+	return host.Errorf(hostabi.NotFound, "%q is not a regular file", label)
 }
 
 func errChanged(label string) error {
@@ -128,35 +137,6 @@ func identity(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fie
 
 func errOpenForWriting(label string) error {
 	return host.Errorf(hostabi.Unavailable, "%q is still open for writing", label)
-}
-
-func remove(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
-	directory, name, expected := arguments.Text(), arguments.Text(), arguments.Text()
-	if err := arguments.Err(); err != nil {
-		return nil, err
-	}
-	file, err := openEntry(call.Component().Access(), directory, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	call.BeforeEffect()
-	// Even a file that is already gone may not be so on disk yet.
-	syncBeforeCommit(call, file)
-	current, err := file.status()
-	if err != nil {
-		return nil, err
-	}
-	if expected != "" && current.identity() != expected {
-		return nil, errChanged(file.label)
-	}
-	return answer, call.Wait(func(context.Context) error {
-		err := file.Remove(file.name)
-		if err == nil {
-			file.Disk.Settle(0, -host.Footprint(current.Size()))
-		}
-		return host.FileError(file.label, err)
-	})
 }
 
 type directorySync string

@@ -40,6 +40,8 @@ type query struct {
 	minSize, maxSize       int64
 	minAge, maxAge, settle time.Duration
 	watch                  bool
+	// emptyTop gives the directory itself the empty path, for paths to match.
+	emptyTop bool
 }
 
 func readQuery(f *hostabi.FieldReader) (query, error) {
@@ -59,7 +61,7 @@ func readQuery(f *hostabi.FieldReader) (query, error) {
 		names: pattern(), paths: pattern(),
 		minSize: f.Int(), maxSize: f.Int(),
 		minAge: millis(), maxAge: millis(), settle: millis(),
-		watch: f.Bool(),
+		watch: f.Bool(), emptyTop: f.More() && f.Bool(),
 	}
 	return q, cmp.Or(f.Err(), invalid)
 }
@@ -239,7 +241,8 @@ func (w *walk) visitDirectory(ctx context.Context, root *os.Root, relative strin
 		return err
 	}
 	defer self.Close()
-	wanted := w.query.paths == nil || relative != "." && w.matches(w.query.paths, relative)
+	wanted := w.query.paths == nil || relative != "." && w.matches(w.query.paths, relative) ||
+		relative == "." && w.query.emptyTop && w.matches(w.query.paths, "")
 	return eachEntry(ctx, self, func(child fs.DirEntry) bool {
 		w.call.Checkpoint()
 		name := child.Name()

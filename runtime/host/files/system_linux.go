@@ -60,6 +60,30 @@ func renameNew(directory *host.Directory, from, to string) error {
 	return err
 }
 
+// renameAcross moves a file to another directory. It fails with
+// errors.ErrUnsupported where that takes a copy.
+func renameAcross(from, to entry, replace bool) error {
+	source, err := from.Open(".")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := to.Open(".")
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	flags := uint(unix.RENAME_NOREPLACE)
+	if replace {
+		flags = 0
+	}
+	err = unix.Renameat2(int(source.Fd()), from.name, int(target.Fd()), to.name, flags)
+	if errors.Is(err, unix.EXDEV) || errors.Is(err, unix.EINVAL) {
+		return errors.ErrUnsupported
+	}
+	return err
+}
+
 func startWriteback(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }

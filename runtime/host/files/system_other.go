@@ -3,6 +3,7 @@
 package files
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -18,6 +19,8 @@ func hasWriter(*os.File) bool { return false }
 func renameNew(directory *host.Directory, from, to string) error {
 	return renameByLink(directory, from, to)
 }
+
+func renameAcross(entry, entry, bool) error { return errors.ErrUnsupported }
 
 func startWriteback(*os.File, int64, int64) {}
 

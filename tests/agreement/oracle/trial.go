@@ -153,7 +153,7 @@ func (t *trial) translateValue(property *hostabi.Property, value string) (string
 	case property.Kind == hostabi.KindURL && urlOrigin.MatchString(value):
 		t.site.origin = urlOrigin.FindString(value)
 		return t.oracle.server.URL + value[len(t.site.origin):], nil
-	case property.Kind == hostabi.KindDirectory || property.Kind == hostabi.KindFile:
+	case property.Kind == hostabi.KindDirectory || property.Kind == hostabi.KindFile || property.Kind == hostabi.KindLog && !strings.Contains(value, "*"):
 		if value != "" && !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "$") {
 			return t.directory + "/" + value, nil
 		}
@@ -172,6 +172,9 @@ func (t *trial) useService(name string) error {
 		}
 		if service.Name = cmp.Or(service.Name, service.Type); service.Name == name {
 			translated, err := t.translate(service)
+			if err == nil && translated.Type == "MapCacheClientService" {
+				maps.Copy(translated.Properties, t.Cache.Values())
+			}
 			t.services = append(t.services, translated)
 			return err
 		}

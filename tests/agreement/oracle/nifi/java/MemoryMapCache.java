@@ -1,9 +1,14 @@
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.nifi.annotation.lifecycle.OnEnabled;
+import org.apache.nifi.components.PropertyDescriptor;
+import org.apache.nifi.components.Validator;
 import org.apache.nifi.controller.AbstractControllerService;
+import org.apache.nifi.controller.ConfigurationContext;
 import org.apache.nifi.distributed.cache.client.AtomicCacheEntry;
 import org.apache.nifi.distributed.cache.client.AtomicDistributedMapCacheClient;
 import org.apache.nifi.distributed.cache.client.Deserializer;
@@ -12,6 +17,18 @@ import org.apache.nifi.distributed.cache.client.Serializer;
 /** Stands in for NiFi's cache client and server. One thread uses it, so no replacement can lose a race. */
 public final class MemoryMapCache extends AbstractControllerService implements AtomicDistributedMapCacheClient<Long> {
     private final Map<ByteBuffer, ByteBuffer> entries = new HashMap<>();
+
+    @Override
+    protected PropertyDescriptor getSupportedDynamicPropertyDescriptor(String name) {
+        return new PropertyDescriptor.Builder().name(name).dynamic(true).addValidator(Validator.VALID).build();
+    }
+
+    /** Its properties are the entries that it starts with. */
+    @OnEnabled
+    public void fill(ConfigurationContext context) {
+        context.getAllProperties().forEach((key, value) -> entries.put(
+                ByteBuffer.wrap(key.getBytes(StandardCharsets.UTF_8)), ByteBuffer.wrap(value.getBytes(StandardCharsets.UTF_8))));
+    }
 
     private static <T> ByteBuffer bytes(T value, Serializer<T> serializer) throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
