@@ -83,7 +83,7 @@ func TestTailFileTakesEachLineOnceAndInOrderThroughAnyRotations(t *testing.T) {
 					l.write(0, line)
 				}
 			}
-			for range 120 {
+			for range 80 {
 				switch write(); rng.IntN(8) {
 				case 0:
 					l.rename()

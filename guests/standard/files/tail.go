@@ -172,7 +172,7 @@ func readingOrder(a, b *logFile) int {
 		switch {
 		case f.live:
 			return 2
-		case f.cursor.bookmark == "":
+		case f.bookmark() == "":
 			return 1
 		}
 		return 0

@@ -33,9 +33,17 @@ type logFile struct {
 	cursor       *cursor
 }
 
-// size and modified, in Unix nanoseconds, are the second and third number of the identity.
+func (f *logFile) bookmark() string {
+	if f.cursor == nil {
+		return ""
+	}
+	return f.cursor.bookmark
+}
+
+// These are the numbers of the identity. Modified is in Unix nanoseconds.
 func (f *logFile) size() int64     { return f.part(1) }
 func (f *logFile) modified() int64 { return f.part(2) }
+func (f *logFile) created() int64  { return f.part(3) }
 
 func (f *logFile) part(index int) int64 {
 	text, rest := "", f.identity
@@ -58,8 +66,6 @@ type cursor struct {
 	shadow bool
 	// stored is the value that the state has.
 	stored string
-	// wasKnown says that it comes from an earlier survey.
-	wasKnown bool
 }
 
 func (c *cursor) offset() int64 {
@@ -79,7 +85,7 @@ func (c *cursor) save(s sdk.Session) error {
 func loadCursors() (cursors []*cursor, err error) {
 	err = kit.EachState(func(key, value string) {
 		if key != targetKey {
-			c, shadow := &cursor{key: key, stored: value, wasKnown: true}, ""
+			c, shadow := &cursor{key: key, stored: value}, ""
 			unpack(value, &c.origin, &c.name, &c.bookmark, &c.readTo, &shadow)
 			c.shadow, cursors = shadow == "true", append(cursors, c)
 		}
@@ -277,10 +283,10 @@ func (v *survey) startOn(file *logFile) error {
 		return nil
 	}
 	// Until a copied file is truncated, its lines come from the file itself.
-	if live := v.byOrigin[file.origin]; !file.live && live != nil && live.cursor != nil && live.cursor.wasKnown {
+	if live := v.byOrigin[file.origin]; !file.live && live != nil && file.created() >= live.created() {
 		end := *c
 		isCopy, err := v.isCopyOf(live, file, &end)
-		if isCopy && live.cursor.bookmark != "" {
+		if isCopy && live.bookmark() != "" {
 			end.shadow, file.cursor = true, &end
 		}
 		if isCopy || err != nil {
@@ -301,7 +307,7 @@ func (v *survey) isCopyOf(live, file *logFile, end *cursor) (bool, error) {
 	if verdict, err := v.compare(live, end.bookmark); verdict == holds || err != nil {
 		return err == nil, err
 	}
-	verdict, err := v.compare(live, live.cursor.bookmark)
+	verdict, err := v.compare(live, live.bookmark())
 	if err == nil && verdict != holds { // it has just been truncated
 		err = hostabi.NotFound
 	}
