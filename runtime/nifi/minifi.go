@@ -44,4 +44,13 @@ func (a *adapter) adaptMiNiFi(c *outline.Component) {
 			c.Properties[i].Value = value
 		}
 	}
+	// It writes a deprecated name beside the current one.
+	given := map[outline.Property]bool{}
+	c.Properties = slices.DeleteFunc(c.Properties, func(property outline.Property) (repeated bool) {
+		if declared := a.names.Property(c, property.Name); declared != nil {
+			property.Name = declared.Name
+			repeated, given[property] = given[property], true
+		}
+		return repeated
+	})
 }

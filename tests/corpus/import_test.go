@@ -27,7 +27,7 @@ import (
 
 func TestMain(m *testing.M) { flowtest.Main(m) }
 
-// The flows name real hosts, so they are validated and never run.
+// importFile only validates, since the flows name real hosts.
 func importFile(t *testing.T, catalog flow.Catalog, source []byte) (*nifi.Imported, *flow.Plan, nifi.Report) {
 	t.Helper()
 	require.True(t, nifi.Detect(source))

@@ -120,12 +120,19 @@ func respond(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fiel
 	return answer, err
 }
 
+// piped spares fasthttp's own copy, which makes a system call for every 4 KiB.
+type piped struct{ *io.PipeReader }
+
+func (p piped) WriteTo(to io.Writer) (int64, error) {
+	return io.Copy(struct{ io.Writer }{to}, p.PipeReader)
+}
+
 // stream sends a large body now, as content can be read only during a session.
 func stream(call host.Call, r *request, made *reply, content *io.SectionReader) error {
 	call.BeforeEffect()
 	from, to := io.Pipe()
 	defer to.CloseWithError(errCut) // after a panic, the client must not see a clean end
-	if made.stream, made.length = from, content.Size(); !r.deliver(made) {
+	if made.stream, made.length = piped{from}, content.Size(); !r.deliver(made) {
 		return errGone
 	}
 	return call.Wait(func(ctx context.Context) error {
