@@ -28,11 +28,18 @@ var (
 
 func (a *adapter) adaptMiNiFi(c *outline.Component) {
 	const inTAR = "Encapsulate in TAR"
-	if c.Type == "CompressContent" && !slices.ContainsFunc(c.Properties, func(p outline.Property) bool { return p.Name == inTAR && p.Value != "" }) {
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(c.Properties, func(p outline.Property) bool { return p.Name == name && p.Value != "" })
+	}
+	sendsAttributes := isSet("Attributes to Send")
+	if c.Type == "CompressContent" && !isSet(inTAR) {
 		a.warn(&c.Identity, "with %q unset, MiNiFi C++ wraps the content in a TAR archive and Weir does not; "+
 			"if the other end needs one, put a MergeContent with the format TAR before compressing, or an UnpackContent after decompressing", inTAR)
 	}
 	c.Properties = slices.DeleteFunc(c.Properties, func(property outline.Property) bool {
+		if property.Name == "Invalid HTTP Header Field Handling Strategy" { // it is about attributes that are sent as headers
+			return property.Value == "fail" || !sendsAttributes
+		}
 		number, _, _ := strings.Cut(property.Value, " ")
 		return number != "" && number == minifiNoLimit[property.Name] && a.names.Property(c, property.Name) != nil
 	})

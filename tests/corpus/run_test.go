@@ -44,12 +44,12 @@ func TestRunFlows(t *testing.T) {
 		{minifiCpp + "http_post_config.nifi.schema.json", retriesUploads},
 		{minifiJava + "CsvToJson.json", turnsCSVIntoJSON},
 		{minifiJava + "MultipleRelationships.json", renamesAndRoutes},
-		{minifiJava + "ReplaceTextExpressionLanguageCSVReformatting.json", reformatsDates},
+		{minifiJava + "DecompressionCircularFlow.json", unpacksInALoop},
 		{"BenB196--Nifi-Demo/*--acba20b4-*--1--1.snapshot", loadsIndexTemplates},
 	}
 	passed := 0
 	for _, f := range flows {
-		t.Run(path.Base(f.pattern), func(t *testing.T) {
+		t.Run(strings.ReplaceAll(path.Base(f.pattern), "*", ""), func(t *testing.T) {
 			if f.check(t, newTrial(t, f.pattern)); !t.Failed() {
 				passed++
 			}
@@ -197,10 +197,15 @@ func renamesAndRoutes(t *testing.T, r *trial) {
 	assert.Subset(t, r.queuedFor("LogAttribute", 1)[0].Attributes, map[string]string{"filename": "abc", "RouteOnAttribute.Route": "abc"})
 }
 
-func reformatsDates(t *testing.T, r *trial) {
+func unpacksInALoop(t *testing.T, r *trial) {
 	r.deploy()
-	r.start("No-Op Termination")
-	assert.Equal(t, "2006,10-01-2004,2004/05/10\n2007,15-05-2006,2005/06/10\n2009,8-8-2008,2008/08/10", r.queuedFor("No-Op Termination", 1)[0].Content)
+	r.once("GenerateFlowFile")
+	generated := r.queuedFor("GZIP CompressContent", 1)[0]
+	r.start("GenerateFlowFile", "LogAttribute")
+	unpacked := r.queuedFor("LogAttribute", 1)[0]
+	assert.Len(t, generated.Content, 10<<10)
+	assert.Equal(t, generated.Content, unpacked.Content)
+	r.Await("four rounds", func() bool { return r.Node("Uncompress GZIP").In.Count == 4 })
 }
 
 func loadsIndexTemplates(t *testing.T, r *trial) {

@@ -132,7 +132,8 @@ func stream(call host.Call, r *request, made *reply, content *io.SectionReader) 
 	call.BeforeEffect()
 	from, to := io.Pipe()
 	defer to.CloseWithError(errCut) // after a panic, the client must not see a clean end
-	if made.stream, made.length = piped{from}, content.Size(); !r.deliver(made) {
+	made.stream, made.length = piped{from}, content.Size()
+	if !r.deliver(made) {
 		return errGone
 	}
 	return call.Wait(func(ctx context.Context) error {
