@@ -23,6 +23,11 @@ func (c *Client) Tokens(ctx context.Context) ([]workspace.TokenInfo, error) {
 	return decode[[]workspace.TokenInfo](ctx, c, request{method: http.MethodGet, path: route("tokens")})
 }
 
+// Token describes the one with this id.
+func (c *Client) Token(ctx context.Context, id string) (workspace.TokenInfo, error) {
+	return decode[workspace.TokenInfo](ctx, c, request{method: http.MethodGet, path: route("tokens", id)})
+}
+
 // RevokeToken ends the token with this id.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.do(ctx, request{method: http.MethodDelete, path: route("tokens", id)})

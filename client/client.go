@@ -13,13 +13,14 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/weirflow/weir/runtime/flow"
 )
 
 // Client is safe for concurrent use.
 type Client struct {
-	apiURL, tenant, token string
+	server, tenant, token string
 	http                  *http.Client
 }
 
@@ -28,7 +29,7 @@ func New(server, tenant, token string) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	return &Client{
-		apiURL: strings.TrimRight(server, "/") + "/api/v1", tenant: tenant, token: token,
+		server: strings.TrimRight(server, "/"), tenant: tenant, token: token,
 		http: &http.Client{
 			Transport: transport,
 			// The API never redirects, and following one would turn a POST into a GET.
@@ -54,7 +55,7 @@ type Error struct {
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
 	// Problems says what is wrong with a refused flow.
-	Problems flow.Problems `json:"problems"`
+	Problems flow.Problems `json:"problems,omitempty"`
 }
 
 func (e *Error) Error() string {
@@ -70,6 +71,16 @@ type request struct {
 	// json, unless nil, is encoded as the body.
 	json       any
 	serverWide bool
+	// outsideAPI is for a path that starts at the server's root.
+	outsideAPI bool
+}
+
+// Download is the body of an answer.
+type Download struct {
+	io.ReadCloser
+	// Size is -1 if the server did not say.
+	Size   int64
+	header http.Header
 }
 
 // route joins path segments, which may hold any character.
@@ -85,7 +96,7 @@ func route(segments ...string) string {
 func query(keysAndValues ...any) url.Values {
 	values := url.Values{}
 	for i := 0; i+1 < len(keysAndValues); i += 2 {
-		if value := keysAndValues[i+1]; value != "" && value != 0 && value != false {
+		if value := keysAndValues[i+1]; value != "" && value != 0 && value != false && value != int64(0) && value != time.Duration(0) {
 			values.Set(fmt.Sprint(keysAndValues[i]), fmt.Sprint(value))
 		}
 	}
@@ -93,10 +104,13 @@ func query(keysAndValues ...any) url.Values {
 }
 
 // open returns the body of a successful answer.
-func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	target := c.apiURL + route("tenants", c.tenant) + r.path
+func (c *Client) open(ctx context.Context, r request) (*Download, error) {
+	const apiPath = "/api/v1"
+	target := c.server + apiPath + route("tenants", c.tenant) + r.path
 	if r.serverWide {
-		target = c.apiURL + r.path
+		target = c.server + apiPath + r.path
+	} else if r.outsideAPI {
+		target = c.server + r.path
 	}
 	if r.json != nil {
 		encoded, err := json.Marshal(r.json)
@@ -121,7 +135,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 		return nil, err
 	}
 	if answer.StatusCode < http.StatusMultipleChoices {
-		return answer.Body, nil
+		return &Download{answer.Body, answer.ContentLength, answer.Header}, nil
 	}
 	defer answer.Body.Close()
 	refusal := &Error{}

@@ -3,8 +3,8 @@ package client
 import (
 	"bytes"
 	"context"
-	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"github.com/weirflow/weir/runtime/engine"
@@ -35,13 +35,19 @@ type DeployOptions struct {
 	Force bool
 	// DryRun checks the change without making it.
 	DryRun bool
+	// AllowInvalid saves a flow even if some of its components cannot run.
+	AllowInvalid bool
+}
+
+func (o DeployOptions) query() url.Values {
+	return query("force", o.Force, "dryRun", o.DryRun, "allowInvalid", o.AllowInvalid)
 }
 
 // Deploy creates or changes the flow. A source with a `revision` key is
 // refused if someone else has saved the flow since that revision.
 func (f Flow) Deploy(ctx context.Context, source []byte, options DeployOptions) (workspace.FlowInfo, error) {
 	r := f.request(http.MethodPut)
-	r.query, r.body = query("force", options.Force, "dryRun", options.DryRun), bytes.NewReader(source)
+	r.query, r.body = options.query(), bytes.NewReader(source)
 	return decode[workspace.FlowInfo](ctx, f.client, r)
 }
 
@@ -54,11 +60,22 @@ func (f Flow) Delete(ctx context.Context, force bool) error {
 
 // Source opens a revision of the flow's file, with secrets masked. Revision 0
 // is the current one.
-func (f Flow) Source(ctx context.Context, revision int) (io.ReadCloser, error) {
+func (f Flow) Source(ctx context.Context, revision int) (*Download, error) {
+	return f.client.open(ctx, f.revisionRequest(revision))
+}
+
+// Revision is Source together with what is known of the revision.
+func (f Flow) Revision(ctx context.Context, revision int) (workspace.FlowSource, error) {
+	r := f.revisionRequest(revision)
+	r.header = http.Header{"Accept": {"application/json"}}
+	return decode[workspace.FlowSource](ctx, f.client, r)
+}
+
+func (f Flow) revisionRequest(revision int) request {
 	if revision == 0 {
-		return f.client.open(ctx, f.request(http.MethodGet))
+		return f.request(http.MethodGet)
 	}
-	return f.client.open(ctx, f.request(http.MethodGet, "revisions", strconv.Itoa(revision)))
+	return f.request(http.MethodGet, "revisions", strconv.Itoa(revision))
 }
 
 // Revisions lists the saved revisions, newest first.
@@ -68,7 +85,7 @@ func (f Flow) Revisions(ctx context.Context) ([]workspace.RevisionInfo, error) {
 
 // Diff opens a unified diff of two revisions. A to of 0 is the current
 // revision, and a from of 0 the one before to.
-func (f Flow) Diff(ctx context.Context, from, to int) (io.ReadCloser, error) {
+func (f Flow) Diff(ctx context.Context, from, to int) (*Download, error) {
 	r := f.request(http.MethodGet, "diff")
 	r.query = query("from", from, "to", to)
 	return f.client.open(ctx, r)
@@ -76,8 +93,13 @@ func (f Flow) Diff(ctx context.Context, from, to int) (io.ReadCloser, error) {
 
 // Rollback saves an earlier revision as the newest.
 func (f Flow) Rollback(ctx context.Context, revision int, force bool) (workspace.FlowInfo, error) {
+	return f.RollbackWith(ctx, revision, DeployOptions{Force: force})
+}
+
+// RollbackWith is Rollback with every option of a deployment.
+func (f Flow) RollbackWith(ctx context.Context, revision int, options DeployOptions) (workspace.FlowInfo, error) {
 	r := f.request(http.MethodPost, "revisions", strconv.Itoa(revision), "rollback")
-	r.query = query("force", force)
+	r.query = options.query()
 	return decode[workspace.FlowInfo](ctx, f.client, r)
 }
 
@@ -115,4 +137,14 @@ func (f Flow) Enable(ctx context.Context, service string) (engine.Status, error)
 // Disable disables a controller service after those that use it.
 func (f Flow) Disable(ctx context.Context, service string) (engine.Status, error) {
 	return decode[engine.Status](ctx, f.client, f.request(http.MethodPost, "services", service, "disable"))
+}
+
+// State gives what a processor has stored.
+func (f Flow) State(ctx context.Context, component string) (map[string]string, error) {
+	return decode[map[string]string](ctx, f.client, f.request(http.MethodGet, "components", component, "state"))
+}
+
+// ClearState makes a processor forget it.
+func (f Flow) ClearState(ctx context.Context, component string) error {
+	return f.client.do(ctx, f.request(http.MethodDelete, "components", component, "state"))
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"net/http"
 
 	"github.com/weirflow/weir/runtime/engine"
@@ -41,8 +40,13 @@ func (q Queue) View(ctx context.Context, uuid string) (engine.FlowFile, error) {
 }
 
 // Content opens a FlowFile's content.
-func (q Queue) Content(ctx context.Context, uuid string) (io.ReadCloser, error) {
+func (q Queue) Content(ctx context.Context, uuid string) (*Download, error) {
 	return q.client.open(ctx, request{method: http.MethodGet, path: q.path + route(uuid, "content")})
+}
+
+// Replay gives a quarantined FlowFile with the settings of its processor.
+func (q Queue) Replay(ctx context.Context, uuid string) (engine.Replay, error) {
+	return decode[engine.Replay](ctx, q.client, request{method: http.MethodGet, path: q.path + route(uuid, "replay")})
 }
 
 // Drop deletes one FlowFile, or with an empty uuid all, and counts them.
@@ -63,4 +67,9 @@ func (q Queue) change(ctx context.Context, method, uuid, verb string) (int64, er
 	}
 	answer, err := decode[struct{ Count int64 }](ctx, q.client, request{method: method, path: path + verb})
 	return answer.Count, err
+}
+
+// Provenance lists up to most events of a FlowFile, oldest first.
+func (c *Client) Provenance(ctx context.Context, uuid string, most int) ([]engine.Event, error) {
+	return decode[[]engine.Event](ctx, c, request{method: http.MethodGet, path: route("provenance", uuid), query: query("max", most)})
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"strconv"
 
@@ -41,7 +40,7 @@ func (c *Client) Resume(ctx context.Context) error {
 }
 
 // Export opens a ZIP archive of the tenant, whose flows pause until it is read or closed.
-func (c *Client) Export(ctx context.Context) (io.ReadCloser, error) {
+func (c *Client) Export(ctx context.Context) (*Download, error) {
 	return c.open(ctx, request{method: http.MethodGet, path: route("export")})
 }
 

@@ -19,7 +19,7 @@ import (
 func newTokenCommand() *cobra.Command {
 	r := newRemote("token", "Mint, list and revoke a tenant's tokens")
 	var wanted workspace.TokenRequest
-	create := r.addReport("create ROLE", "Mint a token and print it, this once", func(c call) error {
+	create := r.add("create ROLE", "Mint a token and print it, this once", func(c call) error {
 		wanted.Role = workspace.Role(c.args[0])
 		token, err := c.client.CreateToken(c.ctx, wanted)
 		if err != nil {
@@ -32,17 +32,24 @@ func newTokenCommand() *cobra.Command {
 	create.Flags().StringVar(&wanted.ExpiresIn, "expires-in", "", "end it after this `TIME`, such as '90 days' (default: never)")
 	create.Flags().StringArrayVar(&wanted.Ports, "port", nil, "hold a sender, a receiver or data to `FLOW/PORT`; may be repeated")
 
-	r.addReport("list", "List tokens and sessions, without their values", func(c call) error {
+	r.add("list", "List tokens and sessions, without their values", func(c call) error {
 		tokens, err := c.client.Tokens(c.ctx)
 		if err != nil {
 			return err
 		}
 		return c.report(tokens, terminal.Tokens(tokens...))
 	})
+	r.add("show ID", "Describe a token or a session", func(c call) error {
+		token, err := c.client.Token(c.ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		return c.report(token, terminal.Tokens(token))
+	})
 	r.add("revoke ID", "End a token or a session", func(c call) error {
 		return c.confirm(c.client.RevokeToken(c.ctx, c.args[0]), "%s is revoked", c.args[0])
 	})
-	r.addReport("whoami", "Describe the token in use", func(c call) error {
+	r.add("whoami", "Describe the token in use", func(c call) error {
 		token, err := c.client.WhoAmI(c.ctx)
 		if err != nil {
 			return err
@@ -55,7 +62,7 @@ func newTokenCommand() *cobra.Command {
 func newMemberCommand() *cobra.Command {
 	r := newRemote("member", "Say who may sign in to a tenant")
 	r.Long = r.Short + ".\n\nA member is everyone whose ID token has a value in a claim, as in email=kim@example.com or groups=data."
-	r.addReport("list", "List the members", func(c call) error {
+	r.add("list", "List the members", func(c call) error {
 		members, err := c.client.Members(c.ctx)
 		if err != nil {
 			return err
@@ -85,11 +92,12 @@ func setMember(c call) error {
 		return m.Claim == claim && (m.Value == value || claim == "email" && strings.EqualFold(m.Value, value))
 	})
 	if role := optional(c.args, 1); role != "" {
-		return c.client.SetMembers(c.ctx, append(others, workspace.Member{Claim: claim, Value: value, Role: workspace.Role(role)}))
+		member := workspace.Member{Claim: claim, Value: value, Role: workspace.Role(role)}
+		return c.confirm(c.client.SetMembers(c.ctx, append(others, member)), "%s has the role %s", c.args[0], role)
 	} else if len(others) == len(members) {
 		return fmt.Errorf("there is no member %s", c.args[0])
 	}
-	return c.client.SetMembers(c.ctx, others)
+	return c.confirm(c.client.SetMembers(c.ctx, others), "%s is removed", c.args[0])
 }
 
 func newCredentialCommand() *cobra.Command {
@@ -101,11 +109,11 @@ func newCredentialCommand() *cobra.Command {
 			return err
 		}
 		info, err := c.client.PutCredential(c.ctx, c.args[0], host.Credential{Origin: c.args[1], Header: header, Value: value})
-		return c.confirm(err, "Components with grants: {credentials: [%s]} send it as %s to %s", info.Name, info.Header, info.Origin)
+		return c.confirmWith(info, err, "Components with grants: {credentials: [%s]} send it as %s to %s", info.Name, info.Header, info.Origin)
 	})
 	set.Example = `  echo "Bearer $KEY" | weir credential set billing https://api.example.com`
 	set.Flags().StringVar(&header, "header", "Authorization", "the header's `NAME`")
-	r.addReport("list", "List credentials, without their values", func(c call) error {
+	r.add("list", "List credentials, without their values", func(c call) error {
 		credentials, err := c.client.Credentials(c.ctx)
 		if err != nil {
 			return err
@@ -117,7 +125,7 @@ func newCredentialCommand() *cobra.Command {
 		return c.report(credentials, table.String())
 	})
 	r.add("delete NAME", "Delete a credential; components that were granted it stop", func(c call) error {
-		return c.client.DeleteCredential(c.ctx, c.args[0])
+		return c.confirm(c.client.DeleteCredential(c.ctx, c.args[0]), "%s is deleted", c.args[0])
 	})
 	return r.Command
 }

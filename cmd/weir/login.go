@@ -28,7 +28,7 @@ func newLoginCommand() *cobra.Command {
 	r := newRemote("login", "Sign in to a tenant through the server's OIDC provider")
 	var port int
 	r.Flags().Var(number(&port, "any"), "port", "the loopback port to which the browser returns")
-	r.runWith(func(string) (string, error) { return "", nil }, func(c call) error {
+	r.runWith(noToken, func(c call) error {
 		path, err := r.sessionFile()
 		if err != nil {
 			return err
@@ -46,7 +46,7 @@ func newLoginCommand() *cobra.Command {
 			ClientID: terms.ClientID, Scopes: terms.Scopes, Endpoint: oauth2.Endpoint{AuthURL: terms.AuthorizationURL},
 			RedirectURL: "http://" + listener.Addr().String() + "/callback",
 		}
-		terminal.Printf(c.out, "Open this in a browser on this machine: %s", config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)))
+		terminal.Printf(c.prose(), "Open this in a browser on this machine: %s", config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)))
 		code, err := awaitCode(c.ctx, listener, state)
 		if err != nil {
 			return err
@@ -58,7 +58,7 @@ func newLoginCommand() *cobra.Command {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
-		return c.confirm(os.WriteFile(path, []byte(session.Token), 0o600),
+		return c.confirmWith(session.TokenInfo, os.WriteFile(path, []byte(session.Token), 0o600),
 			"%s is signed in to %s as %s until %s", session.Name, session.Tenant, session.Role, terminal.Time(session.Expires))
 	})
 	return r.Command
@@ -110,7 +110,7 @@ func newLogoutCommand() *cobra.Command {
 			err = nil // it has already ended
 		}
 		path, _ := r.sessionFile() // it was just read
-		return errors.Join(err, os.Remove(path))
+		return c.confirm(errors.Join(err, os.Remove(path)), "Signed out of %s", r.tenant)
 	})
 	return r.Command
 }

@@ -48,7 +48,8 @@ func newRootCommand() *cobra.Command {
 		}
 	}
 	addGroup("local", "On this machine:", newRunCommand(), newNewCommand(), newBuildCommand(), newTestCommand(), newServeCommand(), newValidateCommand(), newImportCommand(), newExportCommand(), newComponentsCommand(), newExprCommand(), newKeyCommand())
-	addGroup("remote", "Against a server:", newFlowCommand(), newServiceCommand(), newQueueCommand(), newModuleCommand())
+	addGroup("remote", "Against a server:", newPushCommand(), newInspectCommand(), newReplayCommand(), newFlowCommand(), newServiceCommand(), newStateCommand(),
+		newPortCommand(), newQueueCommand(), newProvenanceCommand(), newLogsCommand(), newModuleCommand(), newDraftCommand(), newServerCommand())
 	addGroup("access", "Tenants and access:", newTenantCommand(), newTokenCommand(), newMemberCommand(), newCredentialCommand(), newLoginCommand(), newLogoutCommand())
 	root.AddCommand(newOpenAPICommand(), newVersionCommand())
 	return root

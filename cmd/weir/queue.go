@@ -2,10 +2,7 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +18,7 @@ func newQueueCommand() *cobra.Command {
 	var after, output string
 	var most int
 
-	flags := r.addReport("list FLOW CONNECTION", "List FlowFiles in the order in which they will leave", func(c call) error {
+	flags := r.add("list FLOW CONNECTION", "List FlowFiles in the order in which they will leave", func(c call) error {
 		page, err := queue(c).List(c.ctx, after, cmp.Or(most, 100))
 		if err != nil {
 			return err
@@ -35,7 +32,7 @@ func newQueueCommand() *cobra.Command {
 	flags.Var(number(&most, "100"), "max", "list at most this many")
 	flags.StringVar(&after, "after", "", "go on from the `CURSOR` that ended an earlier list")
 
-	r.addReport("view FLOW CONNECTION UUID", "Show a FlowFile's attributes, penalty and reason for quarantine", func(c call) error {
+	r.add("view FLOW CONNECTION UUID", "Show a FlowFile's attributes, penalty and reason for quarantine", func(c call) error {
 		file, err := queue(c).View(c.ctx, c.args[2])
 		if err != nil {
 			return err
@@ -45,11 +42,10 @@ func newQueueCommand() *cobra.Command {
 
 	r.add("download FLOW CONNECTION UUID", "Print or save a FlowFile's content", func(c call) error {
 		content, err := queue(c).Content(c.ctx, c.args[2])
-		if err != nil || output == "" {
-			return c.stream(content, err)
+		if err != nil {
+			return err
 		}
-		defer content.Close()
-		return saveNew(output, content, 0o666)
+		return c.download(content, cmp.Or(output, "-"), 0o666)
 	}).Flags().StringVarP(&output, "output", "o", "", "save to `FILE`, which must not exist yet")
 
 	r.add("empty FLOW CONNECTION [UUID]", "Delete every FlowFile, or one", func(c call) error {
@@ -64,26 +60,25 @@ func newQueueCommand() *cobra.Command {
 }
 
 func (c call) reportCount(verb string, count int64, err error) error {
-	if err != nil {
-		return err
-	}
-	noun := "FlowFiles"
-	if count == 1 {
-		noun = "FlowFile"
-	}
-	_, err = fmt.Fprintln(c.out, verb, count, noun)
-	return err
+	return c.confirmWith(map[string]int64{"count": count}, err, "%s %s", verb, countFlowFiles(count))
 }
 
-// saveNew overwrites nothing, and leaves no partial file behind.
-func saveNew(path string, content io.Reader, mode os.FileMode) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
+func countFlowFiles[N int | int64](count N) string {
+	if count == 1 {
+		return "1 FlowFile"
 	}
-	_, err = io.Copy(file, content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(path)
-	}
-	return err
+	return fmt.Sprintf("%d FlowFiles", count)
+}
+
+func newProvenanceCommand() *cobra.Command {
+	r := newRemote("provenance", "See what happened to FlowFiles")
+	var most int
+	r.add("show UUID", "List a FlowFile's events, oldest first", func(c call) error {
+		events, err := c.client.Provenance(c.ctx, c.args[0], most)
+		if err != nil {
+			return err
+		}
+		return c.report(events, terminal.Events(events))
+	}).Flags().Var(number(&most, "1000"), "max", "list at most this many")
+	return r.Command
 }

@@ -32,8 +32,11 @@ type call struct {
 	ctx    context.Context
 	client *client.Client
 	args   []string
+	in     io.Reader
 	out    io.Writer
-	json   bool
+	// notes is for what is not the answer, such as progress.
+	notes io.Writer
+	json  bool
 	// tenantGiven is false if the client has the default tenant for want of another.
 	tenantGiven bool
 }
@@ -55,21 +58,50 @@ func newRemote(name, short string) *remote {
 	flags.StringVar(&r.tenant, "tenant", cmp.Or(os.Getenv("WEIR_TENANT"), workspace.DefaultTenant), "the tenant's `NAME`, or WEIR_TENANT")
 	flags.StringVar(&r.tokenFile, "token-file", "", "read the token from `FILE` instead of WEIR_TOKEN")
 	flags.StringVar(&r.caFile, "ca-file", os.Getenv("WEIR_CA_FILE"), "trust the certificates in `FILE`, or WEIR_CA_FILE, instead of the system's")
+	flags.BoolVar(&r.json, "json", false, "print the answer as JSON")
+	r.completeFlag(r.Command, "tenant", "TENANT")
 	return r
 }
 
-// add makes a subcommand. Its usage line gives its arguments, with the
-// optional ones in brackets and "..." after one that may be repeated.
+// add makes a subcommand.
 func (r *remote) add(usage, short string, run func(call) error) *cobra.Command {
+	command := &cobra.Command{Short: short}
+	r.define(command, usage, run)
+	r.AddCommand(command)
+	return command
+}
+
+// define takes a command's arguments, and how to complete them, from its usage
+// line. Optional ones are in brackets, and "..." follows one that may be repeated.
+func (r *remote) define(command *cobra.Command, usage string, run func(call) error) {
 	most := strings.Count(usage, " ")
 	least := most - strings.Count(usage, "[")
 	if strings.Contains(usage, "...") {
 		most = math.MaxInt
 	}
-	command := &cobra.Command{Use: usage, Short: short, Args: arguments(least, most), RunE: r.calling(r.token, run)}
-	r.AddCommand(command)
-	return command
+	command.Use, command.Args, command.RunE = usage, arguments(least, most), r.calling(r.token, run)
+	command.ValidArgsFunction = r.completing(strings.Fields(usage)[1:]...)
 }
+
+// orLocally lets a command do without a server where its arguments name something on this machine.
+func (r *remote) orLocally(isLocal func(args []string) bool, run func(call) error) {
+	remotely := r.RunE
+	r.RunE = func(command *cobra.Command, args []string) error {
+		if isLocal(args) {
+			return run(r.newCall(command, nil, args))
+		}
+		return remotely(command, args)
+	}
+}
+
+func (r *remote) newCall(command *cobra.Command, api *client.Client, args []string) call {
+	return call{
+		ctx: command.Context(), client: api, args: args, in: command.InOrStdin(), out: command.OutOrStdout(), notes: command.ErrOrStderr(),
+		json: r.json, tenantGiven: command.Flags().Changed("tenant"),
+	}
+}
+
+func noToken(string) (string, error) { return "", nil }
 
 // runWith makes r a single command, which has a token of its own choosing.
 func (r *remote) runWith(token func(host string) (string, error), run func(call) error) {
@@ -83,22 +115,18 @@ func (r *remote) calling(token func(host string) (string, error), run func(call)
 		if err != nil {
 			return err
 		}
-		err = run(call{command.Context(), api, args, command.OutOrStdout(), r.json, command.Flags().Changed("tenant")})
+		err = run(r.newCall(command, api, args))
 		if refusal, ok := errors.AsType[*client.Error](err); ok {
 			refusal.Detail = strings.Replace(refusal.Detail, "with ?force=true", "with --force", 1)
+			if r.json {
+				_ = terminal.JSON(command.OutOrStdout(), refusal) // the refusal is the error to report
+			}
 		}
 		if failure, ok := errors.AsType[*url.Error](err); ok {
 			return fmt.Errorf("no answer from the server at %s: %w", r.server, failure.Err)
 		}
 		return err
 	}
-}
-
-// addReport is add for a command whose answer can be had as JSON.
-func (r *remote) addReport(usage, short string, run func(call) error) *cobra.Command {
-	command := r.add(usage, short, run)
-	command.Flags().BoolVar(&r.json, "json", false, "print the answer as JSON")
-	return command
 }
 
 func (r *remote) connect(findToken func(host string) (string, error)) (*client.Client, error) {
@@ -152,17 +180,21 @@ func (c call) report(answer any, text string) error {
 
 // confirm says what was done, unless it failed.
 func (c call) confirm(err error, format string, values ...any) error {
-	if err == nil {
-		terminal.Printf(c.out, format, values...)
-	}
-	return err
+	return c.confirmWith(map[string]string{"message": fmt.Sprintf(format, values...)}, err, format, values...)
 }
 
-// stream prints an answer that is a document.
-func (c call) stream(body io.ReadCloser, err error) error {
+// confirmWith is confirm for a request that has an answer.
+func (c call) confirmWith(answer any, err error, format string, values ...any) error {
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-	return terminal.Copy(c.out, body)
+	return c.report(answer, terminal.Line(fmt.Sprintf(format, values...))+"\n")
+}
+
+// prose is where text for people goes that must not mix with JSON.
+func (c call) prose() io.Writer {
+	if c.json {
+		return c.notes
+	}
+	return c.out
 }

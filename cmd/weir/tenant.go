@@ -21,20 +21,20 @@ func newTenantCommand() *cobra.Command {
 	var force, asCSV bool
 	settings := tenantSettings{Quotas: map[string]any{}, Grants: map[string][]string{}}
 
-	r.addReport("list", "List the tenants", func(c call) error {
+	r.add("list", "List the tenants", func(c call) error {
 		tenants, err := c.client.Tenants(c.ctx)
 		if err != nil {
 			return err
 		}
 		return c.report(tenants, terminal.Tenants(tenants))
 	})
-	r.addReport("show [NAME]", "Show a tenant's quotas, its use of them, and its grants", func(c call) error {
+	r.add("show [NAME]", "Show a tenant's quotas, its use of them, and its grants", func(c call) error {
 		return c.reportTenant(c.tenant().Info(c.ctx))
 	})
-	settings.addFlags(r.addReport("create NAME", "Create a tenant", func(c call) error {
+	settings.addFlags(r.add("create NAME", "Create a tenant", func(c call) error {
 		return c.reportTenant(c.tenant().Create(c.ctx, settings))
 	}))
-	settings.addFlags(r.addReport("set NAME", "Change some of a tenant's quotas and grants", func(c call) error {
+	settings.addFlags(r.add("set NAME", "Change some of a tenant's quotas and grants", func(c call) error {
 		if len(settings.Quotas)+len(settings.Grants) == 0 {
 			return errors.New("there is nothing to set; give --quota or --grant")
 		}
@@ -48,17 +48,15 @@ func newTenantCommand() *cobra.Command {
 	})
 	r.add("export NAME", "Save all that a tenant has, but its secrets, as a ZIP archive", func(c call) error {
 		archive, err := c.tenant().Export(c.ctx)
-		if err != nil || output == "-" {
-			return c.stream(archive, err)
+		if err != nil {
+			return err
 		}
-		defer archive.Close()
-		path := cmp.Or(output, c.args[0]+".zip")
-		return c.confirm(saveNew(path, archive, 0o600), "Saved %s", path)
+		return c.download(archive, cmp.Or(output, c.args[0]+".zip"), 0o600)
 	}).Flags().StringVarP(&output, "output", "o", "", "save to `FILE`, which must not exist yet, or - for standard output (default: NAME.zip)")
 	r.add("delete NAME", "Delete a tenant and all that it has", func(c call) error {
 		return c.confirm(c.tenant().Delete(c.ctx, force), "%s is deleted", c.args[0])
 	}).Flags().BoolVar(&force, "force", false, "go ahead even if it has queued FlowFiles or files")
-	usage := r.addReport("usage [NAME]", "Report what one tenant, or each, has used since its creation", func(c call) error {
+	usage := r.add("usage [NAME]", "Report what one tenant, or each, has used since its creation", func(c call) error {
 		reports, err := c.usage()
 		if err != nil {
 			return err
@@ -118,7 +116,7 @@ func (s tenantSettings) addFlags(command *cobra.Command) {
 
 func addAuditCommand(r *remote) {
 	page := client.AuditPage{After: workspace.Newest}
-	flags := r.addReport("audit [NAME]", "List the latest changes in a tenant", func(c call) error {
+	flags := r.add("audit [NAME]", "List the latest changes in a tenant", func(c call) error {
 		if page.Operator && len(c.args) > 0 {
 			return errors.New("the operator's log covers every tenant; leave out the name or --operator")
 		}

@@ -41,7 +41,7 @@ func (t *Tenant) resolver(ctx context.Context, available modules, upload *sandbo
 	return func(reference string) (*sandbox.Module, error) {
 		name, version, err := available.find(choose(reference))
 		if err == nil {
-			err = t.settings().Signing.check(name, version)
+			err = t.settings().Signing.Check(name, version)
 		}
 		if err != nil {
 			return nil, err

@@ -139,7 +139,7 @@ func (t *Tenant) putModule(ctx context.Context, name string, wasm, signature []b
 
 // admitModule makes the checks that need no compilation.
 func (t *Tenant) admitModule(name string, version ModuleVersion) error {
-	if err := cmp.Or(t.CheckModuleQuota(name), t.settings().Signing.check(name, version)); err != nil {
+	if err := cmp.Or(t.CheckModuleQuota(name), t.settings().Signing.Check(name, version)); err != nil {
 		return err
 	}
 	if _, stored := versionSizes(t.currentModules())[version.Digest]; stored {
@@ -314,15 +314,20 @@ func (t *Tenant) Module(reference string) (ModuleInfo, error) {
 	if err := t.decode(manifestFolder+version.Digest, &manifest); err != nil {
 		return ModuleInfo{}, err
 	}
+	return ModuleInfo{
+		Name: name, ModuleVersion: version, Components: manifest.Components, Needs: Needs(manifest.Components),
+		Versions: current[name].Versions, UsedBy: t.using(name), Following: t.following(name),
+	}, nil
+}
+
+// Needs lists the kinds of grant that any of the components asks for.
+func Needs(components []hostabi.Descriptor) []hostabi.Need {
 	needs := []hostabi.Need{}
-	for _, component := range manifest.Components {
+	for _, component := range components {
 		needs = append(needs, component.Needs...)
 	}
 	slices.Sort(needs)
-	return ModuleInfo{
-		Name: name, ModuleVersion: version, Components: manifest.Components, Needs: slices.Compact(needs),
-		Versions: current[name].Versions, UsedBy: t.using(name), Following: t.following(name),
-	}, nil
+	return slices.Compact(needs)
 }
 
 // Modules describes the current version of each module, by name.

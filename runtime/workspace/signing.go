@@ -66,7 +66,8 @@ func ParseSignature(text string) ([]byte, error) {
 	return signature, nil
 }
 
-func (s Signing) check(name string, version ModuleVersion) error {
+// Check says why a version may not run, if it may not.
+func (s Signing) Check(name string, version ModuleVersion) error {
 	signs := func(key PublicKey) bool { return ed25519.Verify(key[:], signedText(version.Digest), version.Signature) }
 	switch {
 	case len(s.Keys) == 0 || slices.ContainsFunc(s.Keys, signs):
@@ -96,7 +97,7 @@ func (t *Tenant) SetSigning(ctx context.Context, signing Signing, force bool) er
 		for _, stored := range t.storedFlows() {
 			for _, reference := range stored.Modules {
 				name, version, err := t.modules.find(reference)
-				if err == nil && signing.check(name, version) != nil && record.Signing.check(name, version) == nil {
+				if err == nil && signing.Check(name, version) != nil && record.Signing.Check(name, version) == nil {
 					lost = append(lost, fmt.Sprintf("%q in flow %q", reference, stored.name))
 				}
 			}

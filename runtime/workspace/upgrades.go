@@ -73,7 +73,7 @@ func (t *Tenant) swap(ctx context.Context, name, from string, versions []ModuleV
 	if _, expected, _ := t.modules.find(name + "@" + from); from != "" && expected.Digest != swap.Replaced {
 		return swap, refuse(ErrStale, "the current version of module %q is %s, not %s", name, swap.Replaced, from)
 	}
-	if err := t.settings().Signing.check(name, versions[0]); err != nil {
+	if err := t.settings().Signing.Check(name, versions[0]); err != nil {
 		return swap, err
 	}
 	module, err := t.loadVersion(ctx, versions[0].Digest)
@@ -133,7 +133,7 @@ func (t *Tenant) Rehearse(ctx context.Context, reference string, request Rehears
 		}
 		flows = []string{request.Flow}
 	}
-	if err := t.settings().Signing.check(name, version); err != nil {
+	if err := t.settings().Signing.Check(name, version); err != nil {
 		return Rehearsal{}, err
 	}
 	module, err := t.loadVersion(ctx, version.Digest)

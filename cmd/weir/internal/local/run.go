@@ -219,6 +219,7 @@ func (r *run) summarize(name, dataDir string, took time.Duration) error {
 	})
 	if status.Quarantined > 0 {
 		terminal.Printf(out, "Add --quarantined retry to the next run to put them back, or --quarantined drop to delete them.")
+		terminal.Printf(out, "`weir replay` makes a test case of one.")
 	}
 	terminal.Printf(out, "%s ran for %s. %d queued and %d quarantined in %s", name, took.Round(time.Millisecond), status.Queued, status.Quarantined, dataDir)
 	return err

@@ -18,7 +18,7 @@ import (
 func Status(status engine.Status) string {
 	table := Table{{"NODE", "TYPE", "IN", "OUT", "FAILURES", "STATE"}}
 	for _, node := range status.Nodes {
-		table.Add(node.Path, cmp.Or(node.Type, node.Kind), traffic(node.In), traffic(node.Out), count(node.Failures), nodeState(node))
+		table.Add(node.Path, cmp.Or(typeOf(node.ComponentStatus), node.Kind), traffic(node.In), traffic(node.Out), count(node.Failures), nodeState(node))
 	}
 	text := table.String()
 	if len(status.Connections) > 0 {
@@ -35,11 +35,44 @@ func Status(status engine.Status) string {
 	if len(status.Services) > 0 {
 		table = Table{{"SERVICE", "TYPE", "STATE", "USED BY"}}
 		for _, service := range status.Services {
-			table.Add(service.Path, service.Type, string(service.State), strings.Join(service.UsedBy, ", "))
+			table.Add(service.Path, typeOf(service.ComponentStatus), string(service.State), strings.Join(service.UsedBy, ", "))
 		}
 		text += "\n" + table.String()
 	}
 	return text
+}
+
+// typeOf adds the version of an uploaded module.
+func typeOf(component engine.ComponentStatus) string {
+	if component.Digest == "" {
+		return component.Type
+	}
+	return component.Type + "@" + strings.TrimPrefix(Digest(component.Digest), "sha256:")
+}
+
+// Events renders a FlowFile's provenance.
+func Events(events []engine.Event) string {
+	table := Table{{"TIME", "EVENT", "FLOW", "COMPONENT", "DETAILS"}}
+	for _, event := range events {
+		details := event.Details
+		if event.Count > 0 && len(event.Parents) > 0 && len(event.Children) > 0 {
+			details = strings.TrimSpace(someOf(event.Parents, event.Count) + " to " + someOf(event.Children, event.Count) + " " + details)
+		}
+		table.Add(Time(event.Time), event.Type, event.Flow, event.Component, details)
+	}
+	return table.String()
+}
+
+func someOf(uuids []string, total int64) string {
+	if len(uuids) == 1 {
+		return uuids[0]
+	}
+	return uuids[0] + " and " + count(total-1) + " more"
+}
+
+// LogEntry renders a message of a component on a server.
+func LogEntry(entry engine.LogEntry) string {
+	return Time(entry.Time) + " " + Line(strings.ToUpper(entry.Level)+" "+entry.Flow+"/"+entry.Component) + ": " + Block(entry.Message) + "\n"
 }
 
 // Remarks renders the problems, warnings and recent bulletins in a status.

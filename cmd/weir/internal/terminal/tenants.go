@@ -71,12 +71,13 @@ func Tenant(t workspace.TenantInfo) string {
 	names, values = jsonFields(t.Grants)
 	for i, name := range names {
 		list, _ := values[i].([]string)
-		grants.Add(name, listOrNone(list))
+		grants.Add(name, ListOrNone(list))
 	}
 	return Line(t.Name+" is "+state) + "\n\n" + quotas.String() + "\n" + grants.String()
 }
 
-func listOrNone[T ~string](items []T) string {
+// ListOrNone joins names with commas.
+func ListOrNone[T ~string](items []T) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = string(item)
@@ -149,7 +150,7 @@ func Tokens(tokens ...workspace.TokenInfo) string {
 func Modules(modules []workspace.ModuleInfo) string {
 	table := Table{{"MODULE", "DIGEST", "SIZE", "ASKS FOR", "USED BY"}}
 	for _, m := range modules {
-		table.Add(m.Name, fmt.Sprintf("%.19s", m.Digest), units.FormatSize(m.Size), listOrNone(m.Needs), listOrNone(m.UsedBy))
+		table.Add(m.Name, Digest(m.Digest), units.FormatSize(m.Size), ListOrNone(m.Needs), ListOrNone(m.UsedBy))
 	}
 	return table.String()
 }
@@ -158,15 +159,20 @@ func Modules(modules []workspace.ModuleInfo) string {
 func Module(m workspace.ModuleInfo) string {
 	components := Table{{"COMPONENT", "ASKS FOR"}}
 	for _, component := range m.Components {
-		components.Add(component.Type, listOrNone(component.Needs))
+		components.Add(component.Type, ListOrNone(component.Needs))
 	}
-	versions := Table{{"VERSION", "SIZE", "UPLOADED", "SIGNATURE"}}
-	for _, version := range m.Versions {
-		signature := "none"
+	versions := Table{{"VERSION", "SIZE", "UPLOADED", "SIGNATURE", "STATE"}}
+	for i, version := range m.Versions {
+		signature, state := "none", "earlier"
+		if i == 0 {
+			state = "current"
+		} else if version.Staged {
+			state = "staged"
+		}
 		if len(version.Signature) > 0 {
 			signature = "attached"
 		}
-		versions.Add(fmt.Sprintf("%.19s", version.Digest), units.FormatSize(version.Size), Time(version.Uploaded), signature)
+		versions.Add(Digest(version.Digest), units.FormatSize(version.Size), Time(version.Uploaded), signature, state)
 	}
-	return Line(m.Name+"@"+m.Digest) + "\n" + Line("Used by: "+listOrNone(m.UsedBy)) + "\n\n" + components.String() + "\n" + versions.String()
+	return Line(m.Name+"@"+m.Digest) + "\n" + Line("Used by: "+ListOrNone(m.UsedBy)) + "\n\n" + components.String() + "\n" + versions.String()
 }
