@@ -184,7 +184,7 @@ func TestACrashOnAServerIsReplayed(t *testing.T) {
 	s.await("orders", func(status engine.Status) bool { return status.Quarantined == 2 })
 
 	assertContainsAll(t, sh.weir("replay", "orders", receipt.UUIDs[0], "--output", "case"), "poisoned by", `"Password" has a stand-in`, "weir test case")
-	sh.assertReplays("case", `north #{x} #{kept} in {"code":"se","name":"Sweden"} after 1`)
+	sh.assertReplays("case", `north #{x} #{kept} in {"name":"Sweden"} after 1`)
 	assert.Contains(t, sh.fails("replay", "orders", "--output", "case"), "exists already")
 
 	sh.write("fixed.wasm", string(testguests.Versioned(t, "2")))
@@ -203,7 +203,7 @@ func TestACrashInARunIsReplayed(t *testing.T) {
 	sh.stdin = "poison"
 	assert.Contains(t, sh.fails("run", "orders.yaml", "--until-idle", "--max-traps", "1", "--param", "dir=south", "--send", "in=-"), "weir replay")
 	sh.weir("replay", "orders.yaml", "--param", "dir=south", "--output", "case")
-	sh.assertReplays("case", `poisoned by south #{kept} in {"code":"se","name":"Sweden"}`)
+	sh.assertReplays("case", `poisoned by south #{kept} in {"name":"Sweden"}`)
 	assert.Contains(t, sh.fails("run", "orders.yaml", "--until-idle"), "1 quarantined")
 }
 

@@ -147,7 +147,7 @@ func TestEveryOperationHasAVerbThatAnswersInJSON(t *testing.T) {
 	require.Eventually(t, func() bool { return sh.json("flow status slow", "connections", 1, "penalized") == 1.0 }, patience, patience/1e4)
 	run("queue requeue slow step->out "+penalized, "flow delete slow --force", "flow delete f", "module delete m")
 
-	sh.stdin = "a secret"
+	sh.stdin = "a-long-secret"
 	token := sh.text("token create viewer", "id")
 	run("token list", "token show "+token, "token revoke "+token, "token whoami", "member set email=kim@example.com editor", "member list",
 		"tenant set default --grant http=api.example.com:443", "credential set api https://api.example.com", "credential list", "credential delete api",
