@@ -174,8 +174,10 @@ func (c call) reportStatus(status engine.Status, err error) error {
 		return err
 	}
 	text := terminal.Line(status.Name) + " is " + activity(status.Running) + "\n\n" + terminal.Status(status)
-	if remarks := terminal.Remarks(status); remarks != "" {
-		text += "\n" + remarks
+	for _, section := range []string{terminal.Versions(status), terminal.Remarks(status)} {
+		if section != "" {
+			text += "\n" + section
+		}
 	}
 	return c.report(status, text)
 }

@@ -54,7 +54,7 @@ func TestAVersionFromPushToRollback(t *testing.T) {
 	s.await("orders", func(status engine.Status) bool { return status.Quarantined == 1 })
 	assertContainsAll(t, sh.weir("push", "m.wasm", "--rehearse", "--swap"), "1 fixed", "Running it: orders", "weir module rollback m")
 	assert.Equal(t, "a2", process("a"))
-	assert.Contains(t, sh.weir("flow", "status", "orders"), "Versioned@"+short)
+	assert.Regexp(t, "step +sha256:"+short, sh.weir("flow", "status", "orders"))
 
 	sh.weir("module", "rollback", "m")
 	assert.Equal(t, "a1", process("a"))

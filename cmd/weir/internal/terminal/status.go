@@ -18,7 +18,7 @@ import (
 func Status(status engine.Status) string {
 	table := Table{{"NODE", "TYPE", "IN", "OUT", "FAILURES", "STATE"}}
 	for _, node := range status.Nodes {
-		table.Add(node.Path, cmp.Or(typeOf(node.ComponentStatus), node.Kind), traffic(node.In), traffic(node.Out), count(node.Failures), nodeState(node))
+		table.Add(node.Path, cmp.Or(node.Type, node.Kind), traffic(node.In), traffic(node.Out), count(node.Failures), nodeState(node))
 	}
 	text := table.String()
 	if len(status.Connections) > 0 {
@@ -35,19 +35,31 @@ func Status(status engine.Status) string {
 	if len(status.Services) > 0 {
 		table = Table{{"SERVICE", "TYPE", "STATE", "USED BY"}}
 		for _, service := range status.Services {
-			table.Add(service.Path, typeOf(service.ComponentStatus), string(service.State), strings.Join(service.UsedBy, ", "))
+			table.Add(service.Path, service.Type, string(service.State), strings.Join(service.UsedBy, ", "))
 		}
 		text += "\n" + table.String()
 	}
 	return text
 }
 
-// typeOf adds the version of an uploaded module.
-func typeOf(component engine.ComponentStatus) string {
-	if component.Digest == "" {
-		return component.Type
+// Versions renders the digest that each component of a module runs, or "" if there is none.
+func Versions(status engine.Status) string {
+	table := Table{{"COMPONENT", "VERSION"}}
+	add := func(component engine.ComponentStatus) {
+		if component.Digest != "" {
+			table.Add(component.Path, Digest(component.Digest))
+		}
 	}
-	return component.Type + "@" + strings.TrimPrefix(Digest(component.Digest), "sha256:")
+	for _, node := range status.Nodes {
+		add(node.ComponentStatus)
+	}
+	for _, service := range status.Services {
+		add(service.ComponentStatus)
+	}
+	if len(table) == 1 {
+		return ""
+	}
+	return table.String()
 }
 
 // Events renders a FlowFile's provenance.
