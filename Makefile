@@ -14,8 +14,11 @@ SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
 CANVAS = server/ui/dist/app/index.html
 CANVAS_PACKAGES = server/ui/node_modules/.package-lock.json
+# tests/integration/install.sh puts Rust there if rustup cannot provide it.
+WITH_RUST = PATH="$${XDG_CACHE_HOME:-$$HOME/.cache}/weir-ci/rust/bin:$$PATH"
+SDK_PROGRAMS = cmd/weir/internal/project/templates tests/integration/sdks
 
-.PHONY: build run reverse-geo reverse-geo-js test race fuzz integration browser corpus oracle lint vet cross guests bindings scripts canvas lint-canvas lint-scripts docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race fuzz toolchains integration browser corpus oracle lint vet cross guests bindings scripts canvas lint-canvas lint-scripts lint-sdks docs fresh bench clean always
 
 build: $(BIN)/weir
 
@@ -44,9 +47,12 @@ fuzz:
 		go test -run '^$$' -fuzz "^Fuzz$${target%:*}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5x ./runtime/$${target#*:} || exit; \
 	done
 
-# Needs vsftpd.
-integration:
-	go test -tags integration -count=1 -vet=off ./tests/integration
+# Installs vsftpd, clang, lld and Rust's target for WebAssembly, where they are missing.
+toolchains:
+	sh tests/integration/install.sh
+
+integration: toolchains scripts
+	$(WITH_RUST) go test -tags integration -count=1 -vet=off ./tests/integration/...
 
 # Needs Chromium on the PATH, or in CHROMIUM. For example: make browser ONLY=lineage
 browser: $(BIN)/weir $(BIN)/upper.wasm
@@ -61,6 +67,16 @@ oracle:
 
 lint-scripts: $(SCRIPT_PACKAGES)
 	npm --prefix guests/script run --silent check
+	guests/script/node_modules/.bin/eslint --config guests/script/eslint.config.js $(SDK_PROGRAMS)
+
+lint-sdks: toolchains
+	export $(WITH_RUST) CARGO_TARGET_DIR='$(abspath $(BIN))/cargo'; \
+	for crate in guests/sdk/rust tests/integration/sdks; do \
+		cargo fmt --manifest-path $$crate/Cargo.toml --check && \
+		cargo clippy --manifest-path $$crate/Cargo.toml --quiet --lib --examples --target wasm32-unknown-unknown -- -D warnings || exit; \
+	done
+	$(CLANG) --target=wasm32 -ffreestanding -mbulk-memory -Iguests/sdk/c -std=c11 -fsyntax-only \
+		-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror $$(find $(SDK_PROGRAMS) -name '*.c')
 
 # The canvas's client is typed from the server's own description of its API.
 lint-canvas: $(BIN)/weir

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-export default defineConfig(js.configs.recommended, {
+export default defineConfig(js.configs.recommended, { languageOptions: { globals: { console: "readonly" } } }, {
   files: ["**/*.ts"],
   extends: [typescript.configs.strictTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },

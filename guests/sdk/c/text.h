@@ -55,7 +55,8 @@ static inline size_t weir__reserve(uint64_t size) {
     uint64_t total = __builtin_wasm_memory_size(0) * page;
     if (size > total - used) {
         uint64_t pages = (size - (total - used)) / page + 1;
-        if (__builtin_wasm_memory_grow(0, pages < page ? (size_t)pages : (size_t)page) == SIZE_MAX) {
+        const size_t too_many = 32768; // the host sees such a request, and names its limit
+        if (__builtin_wasm_memory_grow(0, pages < too_many ? (size_t)pages : too_many) == SIZE_MAX) {
             weir__panic(WEIR__PLACE(__LINE__), "out of memory");
         }
         total += pages * page;

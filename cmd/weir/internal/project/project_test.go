@@ -1,0 +1,94 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weirflow/weir/runtime/builtin"
+)
+
+func folderWith(t *testing.T, content files) string {
+	t.Setenv("WEIR_CACHE_DIR", t.TempDir())
+	dir := t.TempDir()
+	require.NoError(t, content.write(dir))
+	return dir
+}
+
+func TestAFolderNamesItsTypeAndItsPackage(t *testing.T) {
+	for folder, want := range map[string][2]string{
+		"reverse-geo": {"ReverseGeo", "reverse-geo"}, `a "b" $c`: {"ABC", "a-b-c"}, "größeHTTP": {"GrößeHTTP", "gr-ehttp"},
+		"日本": {"日本", "module"}, "---": {"Module", "module"},
+	} {
+		filled, err := fillTemplate(folder, "rust", "processor")
+		require.NoError(t, err)
+		assert.Contains(t, string(filled["src/lib.rs"]), `Descriptor::new("`+want[0]+`")`)
+		assert.Contains(t, string(filled["Cargo.toml"]), `name = "module-`+want[1]+`"`)
+		assert.Contains(t, filled, want[1]+".test.yaml")
+	}
+}
+
+func TestNewOverwritesNothing(t *testing.T) {
+	dir := folderWith(t, files{".git/HEAD": nil, ".gitignore": []byte("mine")})
+	_, err := New(dir, "go", "processor")
+	require.NoError(t, err)
+	ignored, err := os.ReadFile(filepath.Join(dir, ".gitignore"))
+	require.NoError(t, err)
+	assert.Equal(t, "mine", string(ignored))
+
+	_, err = New(dir, "c", "lookup")
+	assert.ErrorContains(t, err, "is not empty")
+	assert.NoFileExists(t, filepath.Join(dir, "main.c"))
+}
+
+func TestAMissingToolchainIsNamedWithHowToGetIt(t *testing.T) {
+	t.Setenv("PATH", "")
+	t.Setenv("CLANG", "")
+	for file, want := range map[string]string{"main.go": "go is not installed.*go.dev", "Cargo.toml": "cargo is not.*rustup", "a.c": "clang is not.*apt install clang lld"} {
+		_, err := Build(t.Context(), folderWith(t, files{file: nil}))
+		require.Error(t, err)
+		assert.Regexp(t, want, err.Error())
+	}
+	_, err := Build(t.Context(), folderWith(t, files{"notes.txt": nil}))
+	assert.ErrorContains(t, err, "is not the source of a module")
+}
+
+func TestSourcesLeavesOutWhatNoBuildReads(t *testing.T) {
+	dir := folderWith(t, files{"Cargo.toml": nil, "src/lib.rs": nil, "src/target/mod.rs": nil, "src/.lib.rs": nil, "target/out.rs": nil, "a.test.yaml": nil})
+	sources, err := Sources(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(dir, "Cargo.toml"), filepath.Join(dir, "src/lib.rs"), filepath.Join(dir, "src/target/mod.rs")}, sources)
+}
+
+func TestAJavaScriptModuleHoldsOnlyWhatItImports(t *testing.T) {
+	if _, err := builtin.NewScripts().Wasm(); err != nil {
+		t.Skip(err)
+	}
+	dir := folderWith(t, files{
+		"main.js": []byte(`import {a} from "./lib/a.js"`), "lib/a.js": []byte(`export * from '../b.mjs'`),
+		"b.mjs": []byte(`import "./main.js" // reached at last`), "deploy.js": []byte("a private token"),
+	})
+	built, err := Build(t.Context(), dir)
+	require.NoError(t, err)
+	wasm, err := os.ReadFile(built)
+	require.NoError(t, err)
+	assert.True(t, strings.Contains(string(wasm), "reached at last"))
+	assert.False(t, strings.Contains(string(wasm), "a private token"))
+}
+
+func TestOldBuildsAreRemoved(t *testing.T) {
+	old, err := buildFolder(folderWith(t, nil))
+	require.NoError(t, err)
+	recent, err := buildFolder(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-2*buildAge)))
+	_, err = buildFolder(t.TempDir())
+	require.NoError(t, err)
+	assert.NoDirExists(t, old)
+	assert.DirExists(t, recent)
+}
