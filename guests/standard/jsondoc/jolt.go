@@ -42,10 +42,13 @@ func joltProperties(former string, own ...sdk.Property) []sdk.Property {
 			Description: "The specification, or the path of a file with it. Sorting needs none.",
 		},
 		{
-			Name: "Custom Transformation Class Name", FormerNames: []string{former + "custom-class"},
+			Name: "Custom Transformation Class Name", FormerNames: []string{former + "custom-class"}, Expressions: hostabi.ScopeFlowFile,
 			When: kit.When(joltTransform, joltCustom), Description: noJava,
 		},
-		{Name: "Custom Module Directory", FormerNames: []string{former + "custom-modules"}, When: kit.When(joltTransform, joltCustom), Description: noJava},
+		{
+			Name: "Custom Module Directory", FormerNames: []string{former + "custom-modules"}, Expressions: hostabi.ScopeEnvironment,
+			When: kit.When(joltTransform, joltCustom), Description: noJava,
+		},
 		{
 			Name: joltCacheSize, FormerNames: []string{former + "transform-cache-size"}, Kind: hostabi.KindPositive, Default: "1",
 			Description: "How many specifications stay compiled, when expressions make them differ.",

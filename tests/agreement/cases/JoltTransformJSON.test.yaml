@@ -393,8 +393,8 @@ cases:
   - name: reads comments in the specification and the content
     properties:
       Jolt Specification: |
-        // one step
-        [{"operation": "shift", /* the link */ "spec": {"a": "http://b"}}]
+        [ // one step
+          {"operation": "shift", /* the link */ "spec": {"a": "http://b"}}]
     input: ['{"a": 1 /* one */}']
     expect: {success: ['{"http://b":1}']}
 
