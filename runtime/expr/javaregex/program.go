@@ -143,7 +143,7 @@ func (p *program) testPatiently(where placement, text string, pacer Pacer) (bool
 func (p *program) findAll(text string, pacer Pacer, yield func([]int) bool) error {
 	re := p.linearFor(anywhere, text)
 	if re == nil || p.looksBack && p.linear[afterFirst]() == nil {
-		return p.findAllBacktracking(text, pacer, yield)
+		return p.findAllBacktracking(text, pacer, true, yield)
 	}
 	budget := newBudget(text, pacer)
 	prefix, literal := re.LiteralPrefix()
@@ -205,7 +205,8 @@ func (p *program) findLinear(text string, from int, budget *budget) (match []int
 	return match, err
 }
 
-func (p *program) findAllBacktracking(text string, pacer Pacer, yield func([]int) bool) error {
+// findAllBacktracking gives up after briefTime, unless it is patient.
+func (p *program) findAllBacktracking(text string, pacer Pacer, isPatient bool, yield func([]int) bool) error {
 	re, err := p.brief[anywhere]()
 	if err != nil {
 		return err
@@ -249,7 +250,7 @@ func (p *program) findAllBacktracking(text string, pacer Pacer, yield func([]int
 	}
 	for {
 		err = re.FindRunesMatches(runes, from, func(view regexp2.MatchView) bool { return !record(view) || offer() })
-		if !errors.Is(err, regexp2.ErrMatchTimeout) {
+		if !isPatient || !errors.Is(err, regexp2.ErrMatchTimeout) {
 			break
 		}
 		found := false

@@ -139,6 +139,24 @@ func (re *Regexp) Find(text string, pacer Pacer) (first []int, err error) {
 	return first, err
 }
 
+// FindLikely is Find for a pattern that is expected to match near the start of a line, as a log's
+// format does. If the pattern is large, backtracking does that many times faster, so it is tried first.
+func (re *Regexp) FindLikely(text string, pacer Pacer) (first []int, err error) {
+	// Up to quickSize, Go's engine backtracks too.
+	const quickSize, longestLine = 500, 8 << 10
+	p, err := re.program(pacer)
+	if err != nil {
+		return nil, err
+	}
+	if p.size > quickSize && len(text) <= longestLine && p.findAllBacktracking(text, pacer, false, func(match []int) bool {
+		first = match
+		return false
+	}) == nil {
+		return first, nil
+	}
+	return re.Find(text, pacer)
+}
+
 // Split calls yield with the pieces of text between matches until it returns false.
 // Like Java's String.split, it leaves out empty pieces at the end.
 func (re *Regexp) Split(text string, pacer Pacer, yield func(piece string) bool) error {

@@ -212,14 +212,15 @@ type Search struct {
 // Find gives the fields of the first match, as views of the text. A name that
 // captured several times has an array. It gives nil if nothing was captured.
 func (s Search) Find(e *Expression, text string) (found *record.Record, err error) {
-	err = e.regexp.FindAll(text, s.Pacer, func(match []int) bool {
-		found = s.Arena.Record()
-		for i := range e.fields {
-			s.addField(found, &e.fields[i], text, match)
-		}
-		return false
-	})
-	if err != nil || found == nil || found.Len() == 0 {
+	match, err := e.regexp.FindLikely(text, s.Pacer)
+	if match == nil || err != nil {
+		return nil, err
+	}
+	found = s.Arena.Record()
+	for i := range e.fields {
+		s.addField(found, &e.fields[i], text, match)
+	}
+	if found.Len() == 0 {
 		return nil, err
 	}
 	return found, nil

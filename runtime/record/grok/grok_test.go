@@ -50,6 +50,15 @@ func TestCaptures(t *testing.T) {
 	}
 }
 
+func TestALineThatDefeatsBacktrackingIsStillAnswered(t *testing.T) {
+	e, err := Compile("(?:%{IP:a}|"+strings.Repeat("%{DATA} ", 12)+"!|%{GREEDYDATA:rest})", "", Named)
+	require.NoError(t, err)
+	line := strings.Repeat("x ", 100)
+	found, err := Search{}.Find(e, line)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"rest":"`+line+`"}`, record.Nested(found).Text())
+}
+
 func TestMistakes(t *testing.T) {
 	var doubling strings.Builder
 	for c := 'A'; c < 'Z'; c++ {
