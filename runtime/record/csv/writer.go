@@ -94,6 +94,9 @@ func (w *writer) Write(r *record.Record) error {
 			out = append(out, w.null...)
 		} else {
 			out = w.appendValue(out, r.At(place))
+			if i == 0 && len(out) == start && w.canQuote() && r.At(place).Kind() == record.KindString {
+				out = append(out, w.quote, w.quote) // as NiFi writes empty text at the start of a row
+			}
 		}
 		w.Weigh(out)
 	}
@@ -205,6 +208,8 @@ func (w *writer) needsCare(text string) bool {
 }
 
 func (w *writer) appendText(out []byte, text string, isQuoted bool) []byte {
+	// Another program may take a leading # or ! for a comment.
+	isQuoted = isQuoted || text != "" && text[0] <= '#' && w.canQuote()
 	if !isQuoted && !w.needsCare(text) {
 		return append(out, text...)
 	} else if !w.canQuote() {

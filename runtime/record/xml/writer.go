@@ -178,6 +178,9 @@ func (w *writer) Finish() (record.Summary, error) {
 		}
 		w.close(w.rootTag)
 	}
+	if w.isPretty && (w.rootTag != "" || w.Count > 0) {
+		w.Buffer = append(w.Buffer, '\n')
+	}
 	if err := w.End(); err != nil {
 		return record.Summary{}, err
 	}

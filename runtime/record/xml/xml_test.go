@@ -194,10 +194,10 @@ func TestWriterProperties(t *testing.T) {
 	pretty := writer(t, properties{"Name of Root Tag": "all", "Name of Record Tag": "r", "Pretty Print XML": "true", "Omit XML Declaration": "true"})
 	got, _, err := pretty.Write(nil, recordtest.Records(t, `{"a":{"b":1}}`+"\n{}")...)
 	require.NoError(t, err)
-	assert.Equal(t, "<all>\n  <r>\n    <a>\n      <b>1</b>\n    </a>\n  </r>\n  <r></r>\n</all>", got)
+	assert.Equal(t, "<all>\n  <r>\n    <a>\n      <b>1</b>\n    </a>\n  </r>\n  <r></r>\n</all>\n", got)
 	got, _, err = pretty.Write(nil)
 	require.NoError(t, err)
-	assert.Equal(t, "<all></all>", got)
+	assert.Equal(t, "<all></all>\n", got)
 }
 
 func TestWhatXMLCannotHoldIsRefused(t *testing.T) {
