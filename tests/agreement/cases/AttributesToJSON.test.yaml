@@ -55,3 +55,13 @@ cases:
     expect:
       success:
         - {content: "{\n  \"a\" : {\n    \"b\" : [ 1, 2 ],\n    \"c\" : { }\n  }\n}", attributes: {mime.type: application/json}}
+  - name: writes an empty object when nothing matches
+    properties: {Attributes Regular Expression: none, Include Core Attributes: false}
+    input: [x]
+    expect:
+      success: [{content: x, attributes: {JSONAttributes: '{}'}}]
+  - name: keeps empty text when missing ones are null
+    properties: {Attributes List: a, Null Value: true}
+    input: [{attributes: {a: ""}}]
+    expect:
+      success: [{content: "", attributes: {JSONAttributes: '{"a":""}'}}]

@@ -77,3 +77,8 @@ cases:
     input: [{content: hello, attributes: {filename: a}}]
     expect:
       success: [{matches: 'hello', attributes: {filename: a.br, mime.type: application/x-brotli}}]
+  - name: packs by type
+    properties: {Mode: compress}
+    input: [{content: hello, attributes: {filename: a, mime.type: application/gzip}}]
+    expect:
+      success: [{matches: '^\x1f.\x08', attributes: {filename: a.gz}}]

@@ -45,3 +45,13 @@ cases:
     input: ['a*b?']
     expect:
       failure: ['a*b?']
+  - name: does not break hexadecimal into lines
+    properties: {Encoding: hex, Line Output Mode: MULTIPLE_LINES, Encoded Line Length: 4}
+    input: [abcdef]
+    expect:
+      success: [616263646566]
+  - name: decodes empty content
+    properties: {Mode: Decode}
+    input: [""]
+    expect:
+      success: [""]

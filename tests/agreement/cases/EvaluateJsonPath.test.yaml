@@ -51,3 +51,32 @@ cases:
   - name: wants one path for the content
     properties: {Destination: flowfile-content, a: $.a, b: $.b}
     expectInvalid: flowfile-content
+  - name: filters by pattern, membership and logic
+    properties:
+      Return Type: json
+      pattern: '$[?(@.name =~ /a.*/i)].id'
+      member: "$[?(@.name in ['Bo', 'Cy'])].id"
+      logic: '$[?(@.id > 1 && !(@.tags) || @.id == 1)].id'
+      sized: '$[?(@.tags size 2)].id'
+      text: "$[?(@.id == '2')].name"
+    input: ['[{"id": 1, "name": "Ada", "tags": ["x", "y"]}, {"id": 2, "name": "Bo"}]']
+    expect:
+      matched:
+        - {content: '[{"id": 1, "name": "Ada", "tags": ["x", "y"]}, {"id": 2, "name": "Bo"}]', attributes: {logic: '[1,2]', member: '[2]', pattern: '[1]', sized: '[1]', text: '["Bo"]'}}
+  - name: takes odd names, and indexes past the end
+    properties: {dotted: "$['a.b']", spaced: "$.['c d']", last: '$.n[-1]', past: '$.n[9]', into: $.n.x, bare: n.length()}
+    input: ['{"a.b": true, "c d": "é\n", "n": [1, 2]}']
+    expect:
+      matched:
+        - {content: '{"a.b": true, "c d": "é\n", "n": [1, 2]}', attributes: {bare: 2, dotted: true, into: "", last: 2, past: "", spaced: "é\n"}}
+  - name: writes text inside JSON with its escapes
+    properties: {Return Type: json, all: $, text: $.url}
+    input: ['{"url": "http://a/b?é=\u00e9\t\"", "big": 12345678901234567890}']
+    expect:
+      matched:
+        - {content: '{"url": "http://a/b?é=\u00e9\t\"", "big": 12345678901234567890}', attributes: {all: '{"url":"http://a/b?é=é\t\"","big":12345678901234567890}', text: "http://a/b?é=é\t\""}}
+  - name: finds nothing below a scalar
+    properties: {Destination: flowfile-content, a: $.a}
+    input: ["12", '"text"', '[]']
+    expect:
+      unmatched: [12, '"text"', '[]']

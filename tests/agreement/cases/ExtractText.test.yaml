@@ -61,3 +61,28 @@ cases:
   - name: refuses a bad pattern
     properties: {broken: (a}
     expectInvalid: broken
+  - name: stores nothing for an empty group
+    properties: {a: 'a(x*)b', b: '(y*)', Include Capture Group 0: false}
+    input: [ab]
+    expect:
+      unmatched: [ab]
+  - name: takes a pattern as plain text
+    properties: {sum: 1+1, Enable Literal Parsing of the Pattern: true}
+    input: [is 1+1 two]
+    expect:
+      matched: [{content: is 1+1 two, attributes: {sum.0: 1+1}}]
+  - name: repeats a pattern without a group
+    properties: {n: '\d+', Enable Repeating Capture Group: true}
+    input: [1 22 333]
+    expect:
+      matched: [{content: 1 22 333, attributes: {n.0: 333}}]
+  - name: repeats past a group that took no part
+    properties: {n: '(a)?(\d)', Enable Repeating Capture Group: true}
+    input: [1 a2]
+    expect:
+      matched: [{content: 1 a2, attributes: {n.0: 1, n.2: 1, n.3: a, n.4: 2}}]
+  - name: knows letters outside ASCII, if told to
+    properties: {word: '(\w+) # a word', Enable Unicode Predefined Character Classes: true, Permit Whitespace and Comments in Pattern: true}
+    input: [åsa]
+    expect:
+      matched: [{content: åsa, attributes: {word: åsa, word.0: åsa, word.1: åsa}}]

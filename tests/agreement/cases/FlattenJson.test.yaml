@@ -45,3 +45,13 @@ cases:
     input: [""]
     expect:
       failure: [""]
+  - name: quotes names that hold the separator, and keeps what is empty
+    properties: {Flatten Mode: normal}
+    input: ['{"a.b": {"c[0]": 1, "d e": {}}, "f": []}', '{}', '[]']
+    expect:
+      success: ['{"[\"a.b\"][\"c[0]\"]":1,"[\"a.b\"].d e":{},"f":[]}', '{}', '[]']
+  - name: unflattens kept arrays
+    properties: {Return Type: unflatten, Separator: _}
+    input: ['{"a_b": [{"c_d": 1}], "a_e": null}']
+    expect:
+      success: ['{"a":{"b":[{"c":{"d":1}}],"e":null}}']

@@ -63,3 +63,23 @@ cases:
       Response:
         - {content: "", attributes: {Content-Length: 6, Content-Type: text/plain, invokehttp.request.url: 'http://api.example.com/users/7', invokehttp.response.url: 'http://api.example.com/users/7', invokehttp.status.code: 200, invokehttp.status.message: OK}}
     expectRequests: [{headers: {Authorization: Basic YWRhOnNlY3JldA==}}]
+  - name: unlike NiFi, names the cause when the server is down
+    http: [{error: connection refused}]
+    input: [{attributes: {id: 7}}]
+    expect:
+      Failure: [{attributes: {invokehttp.failure.cause: connect}, penalized: true}]
+  - name: polls without input
+    properties: {HTTP URL: 'http://api.example.com/news'}
+    http: [{content: today, headers: {Content-Type: text/plain}}]
+    expect:
+      Response:
+        - {content: today, attributes: {Content-Length: 5, Content-Type: text/plain, invokehttp.request.url: 'http://api.example.com/news', invokehttp.response.url: 'http://api.example.com/news', invokehttp.status.code: 200, invokehttp.status.message: OK, mime.type: text/plain}}
+  - name: copies the reply's headers to the request
+    properties: {HTTP Method: DELETE, Response Header Request Attributes Enabled: true, Response Header Request Attributes Prefix: reply.}
+    http: [{status: 202, headers: {X-Left: 4}}]
+    input: [{attributes: {id: 7}}]
+    expect:
+      Original:
+        - {content: "", attributes: {invokehttp.request.url: 'http://api.example.com/users/7', invokehttp.response.url: 'http://api.example.com/users/7', invokehttp.status.code: 202, invokehttp.status.message: Accepted, reply.Content-Length: 0, reply.X-Left: 4}}
+      Response:
+        - {content: "", attributes: {Content-Length: 0, X-Left: 4, invokehttp.request.url: 'http://api.example.com/users/7', invokehttp.response.url: 'http://api.example.com/users/7', invokehttp.status.code: 202, invokehttp.status.message: Accepted}}

@@ -44,3 +44,17 @@ cases:
   - name: needs the service's key
     properties: {key: null, other: /code}
     expectInvalid: key
+  - name: adds a column to CSV, also where the first record misses
+    services: [{name: reader, type: CSVReader}, {name: writer, type: CSVRecordSetWriter}]
+    properties: {Result RecordPath: /country}
+    input: ["code\nxx\nse\n"]
+    expect:
+      success: [{content: "code,country\nxx,\nse,Sweden\n", attributes: {mime.type: text/csv, record.count: 2}}]
+  - name: unlike NiFi, adds no empty field to the misses
+    properties: {Routing Strategy: route-to-matched-unmatched, Result RecordPath: /country}
+    input: ['[{"code": "se"}, {"code": "xx"}]']
+    expect:
+      matched:
+        - {content: '[{"code":"se","country":"Sweden"}]', attributes: {mime.type: application/json, record.count: 1}}
+      unmatched:
+        - {content: '[{"code":"xx"}]', attributes: {mime.type: application/json, record.count: 1}}

@@ -33,3 +33,8 @@ cases:
   - name: waits for the first activity
     properties: {Wait for Activity: true}
     advance: 600 ms
+  - name: stays quiet while FlowFiles keep coming
+    properties: {Threshold Duration: 1 sec}
+    steps:
+      - {input: [a], advance: 600 ms, expect: {success: [a]}}
+      - {input: [b], advance: 600 ms, expect: {success: [b]}}

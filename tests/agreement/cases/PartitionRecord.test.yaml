@@ -49,3 +49,11 @@ cases:
       original: ['[]']
   - name: needs a path
     expectInvalid: at least one property
+  - name: spells numbers and booleans in attributes
+    services: [{name: reader, type: CSVReader}, {name: writer, type: CSVRecordSetWriter}]
+    properties: {n: /n, ok: /ok}
+    input: ["n,ok\n1.5,true\n"]
+    expect:
+      original: ["n,ok\n1.5,true\n"]
+      success:
+        - {content: "n,ok\n1.5,true\n", attributes: {fragment.count: 1, fragment.index: 0, mime.type: text/csv, n: "1.5", ok: true, record.count: 1}}

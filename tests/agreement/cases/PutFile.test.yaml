@@ -45,3 +45,9 @@ cases:
     expect:
       failure: [{content: a, penalized: true}]
     expectFiles: {out/a.txt: null}
+  - name: sets permissions and a time
+    properties: {Permissions: rw-------, Last Modified Time: 2030-01-02T03:04:05+0000}
+    input: [{content: a, attributes: {filename: a.txt}}]
+    expect:
+      success: [a]
+    expectFiles: {out/a.txt: a}

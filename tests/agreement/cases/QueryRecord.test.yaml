@@ -55,3 +55,39 @@ cases:
   - name: refuses bad SQL
     properties: {broken: SELECT FROM}
     expectInvalid: broken
+  - name: unlike NiFi, keeps the fraction of an average
+    properties: {out: 'SELECT COUNT(*), MAX(n), AVG(n) FROM FLOWFILE'}
+    input: ['[{"n": 1}, {"n": 2}]']
+    expect:
+      original: [{}]
+      out: ['[{"EXPR$0":2,"EXPR$1":2,"EXPR$2":1.5}]']
+  - name: casts, cuts and replaces nulls
+    properties: {out: "SELECT CAST(s AS INTEGER) + 1 AS n, SUBSTRING(t, 2, 2) AS part, COALESCE(u, 'none') AS u, CHAR_LENGTH(t) AS len FROM FLOWFILE"}
+    input: ['[{"s": "41", "t": "åbcd", "u": null}, {"s": "1", "t": "", "u": "x"}]']
+    expect:
+      original:
+        - {content: '[{"s": "41", "t": "åbcd", "u": null}, {"s": "1", "t": "", "u": "x"}]', attributes: {QueryRecord.Route: original}}
+      out:
+        - {content: '[{"n":42,"part":"bc","u":"none","len":4},{"n":2,"part":"","u":"x","len":0}]', attributes: {QueryRecord.Route: out, mime.type: application/json, record.count: 2}}
+  - name: sorts nulls last, and limits
+    properties: {out: SELECT DISTINCT n FROM FLOWFILE ORDER BY n LIMIT 3}
+    input: ['[{"n": null}, {"n": 2}, {"n": 1}, {"n": 2}]']
+    expect:
+      original: [{content: '[{"n": null}, {"n": 2}, {"n": 1}, {"n": 2}]', attributes: {QueryRecord.Route: original}}]
+      out:
+        - {content: '[{"n":1},{"n":2},{"n":null}]', attributes: {QueryRecord.Route: out, mime.type: application/json, record.count: 3}}
+  - name: numbers rows in a window
+    properties: {out: 'SELECT id FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY shop ORDER BY id DESC) AS place FROM FLOWFILE) WHERE place = 1 ORDER BY id'}
+    input: ['[{"id": 1, "shop": "a"}, {"id": 2, "shop": "a"}, {"id": 3, "shop": "b"}]']
+    expect:
+      original:
+        - {content: '[{"id": 1, "shop": "a"}, {"id": 2, "shop": "a"}, {"id": 3, "shop": "b"}]', attributes: {QueryRecord.Route: original}}
+      out:
+        - {content: '[{"id":2},{"id":3}]', attributes: {QueryRecord.Route: out, mime.type: application/json, record.count: 2}}
+  - name: ignores the letter case of names, and passes nested values on
+    properties: {out: 'select ID, "the tags" from flowfile where id between 1 and 2'}
+    input: ['[{"id": 1, "the tags": ["a"]}]']
+    expect:
+      original: [{content: '[{"id": 1, "the tags": ["a"]}]', attributes: {QueryRecord.Route: original}}]
+      out:
+        - {content: '[{"ID":1,"the tags":["a"]}]', attributes: {QueryRecord.Route: out, mime.type: application/json, record.count: 1}}

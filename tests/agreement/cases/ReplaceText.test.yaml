@@ -83,3 +83,50 @@ cases:
   - name: refuses a bad pattern
     properties: {Search Value: (a}
     expectInvalid: Search Value
+  - name: takes Java's escapes in the replacement
+    properties: {Search Value: '(b)', Replacement Value: 'x\ny\\z$0'}
+    input: [abc]
+    expect:
+      success: [{content: axny\zbc}]
+  - name: leaves a group that took no part empty
+    properties: {Search Value: '(a)|(b)', Replacement Value: '[$1$2$10]'}
+    input: [ab]
+    expect:
+      success: ['[aa0][b0]']
+  - name: looks around, and refers back
+    properties: {Search Value: '(?<=\d)(?=(\d{3})+\b)|(\w)\2x', Replacement Value: ',', Evaluation Mode: Entire text}
+    input: [1234567 aax]
+    expect:
+      success: ['1,234,567 ,']
+  - name: sees the line ending when it replaces by lines
+    properties: {Search Value: '\s+$', Replacement Value: ''}
+    input: ["a  \r\n\nb \n"]
+    expect:
+      success: [ab]
+  - name: wraps the whole text by the default pattern
+    properties: {Replacement Value: '{"text": "$1", "by": "${who}"}', Evaluation Mode: Entire text}
+    input: [{content: "a\nb", attributes: {who: Ada}}, {attributes: {who: Bo}}]
+    expect:
+      success:
+        - {content: "{\"text\": \"a\nb\", \"by\": \"Ada\"}", attributes: {who: Ada}}
+        - {content: '{"text": "", "by": "Bo"}', attributes: {who: Bo}}
+  - name: wraps each line by the default pattern
+    properties: {Replacement Value: '<$1>'}
+    input: ["a\nb"]
+    expect:
+      success: ["<a\n><b>"]
+  - name: replaces literally in the first line alone
+    properties: {Replacement Strategy: Literal Replace, Search Value: ' ', Replacement Value: _, Line-by-Line Evaluation Mode: First-Line}
+    input: ["a b\nc d\n"]
+    expect:
+      success: ["a_b\nc d\n"]
+  - name: surrounds all lines but the last
+    properties: {Replacement Strategy: Surround, Text to Prepend: '"', Text to Append: '",', Line-by-Line Evaluation Mode: Except-Last-Line}
+    input: ["a\r\nb\nc"]
+    expect:
+      success: [{content: "\"a\",\r\n\"b\",\nc"}]
+  - name: escapes a group by an expression
+    properties: {Search Value: '(?s)(.+)', Replacement Value: "${'$1':base64Encode()}", Evaluation Mode: Entire text}
+    input: ["it's \"so\"\n$1"]
+    expect:
+      success: [aXQncyAic28iCiQx]

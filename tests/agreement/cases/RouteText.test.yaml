@@ -59,3 +59,17 @@ cases:
   - name: needs a strategy
     properties: {a: a}
     expectInvalid: Matching Strategy
+  - name: groups the lines that it does not match, and those without a group
+    properties: {Matching Strategy: Starts With, Grouping Regular Expression: '(\d)(x)?.*', ones: 1}
+    input: ["1a\n2x\n"]
+    expect:
+      ones: [{content: "1a\n", attributes: {RouteText.Group: '1, ', RouteText.Route: ones}}]
+      original: [{content: "1a\n2x\n", attributes: {RouteText.Route: original}}]
+      unmatched: [{content: "2x\n", attributes: {RouteText.Group: '2, x', RouteText.Route: unmatched}}]
+  - name: takes a condition from an attribute
+    properties: {Matching Strategy: Contains, Ignore Case: true, hit: '${word}'}
+    input: [{content: "Ärlig\närta\nart\n", attributes: {word: är}}]
+    expect:
+      hit: [{content: "Ärlig\närta\n", attributes: {RouteText.Group: "", RouteText.Route: hit}}]
+      original: [{content: "Ärlig\närta\nart\n", attributes: {RouteText.Route: original}}]
+      unmatched: [{content: "art\n", attributes: {RouteText.Group: "", RouteText.Route: unmatched}}]

@@ -68,3 +68,16 @@ cases:
   - name: refuses bad hexadecimal
     properties: {Byte Sequence Format: Hexadecimal, Byte Sequence: xyz}
     expectInvalid: Byte Sequence
+  - name: makes nothing of content that is only the sequence
+    properties: {Byte Sequence: ab}
+    input: [ab, abab]
+    expect:
+      original: [{content: ab, attributes: {fragment.count: 0}}, {content: abab, attributes: {fragment.count: 0}}]
+  - name: takes a line break and other characters as text
+    properties: {Byte Sequence: "é\n"}
+    input: ["1é\n2é"]
+    expect:
+      original: [{content: "1é\n2é", attributes: {fragment.count: 2}}]
+      splits:
+        - {content: 1, attributes: {fragment.count: 2, fragment.index: 1}}
+        - {content: 2é, attributes: {fragment.count: 2, fragment.index: 2}}

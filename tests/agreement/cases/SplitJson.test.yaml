@@ -55,3 +55,17 @@ cases:
   - name: refuses a bad path
     properties: {JsonPath Expression: $..}
     expectInvalid: JsonPath Expression
+  - name: splits a slice, and nested arrays
+    properties: {JsonPath Expression: '$.a[1:]'}
+    input: ['{"a": [0, [], {"b": "x/y"}, ""]}']
+    expect:
+      original: [{content: '{"a": [0, [], {"b": "x/y"}, ""]}', attributes: {fragment.count: 3}}]
+      split:
+        - {content: '[]', attributes: {fragment.count: 3, fragment.index: 0}}
+        - {content: '{"b":"x/y"}', attributes: {fragment.count: 3, fragment.index: 1}}
+        - {content: "", attributes: {fragment.count: 3, fragment.index: 2}}
+  - name: makes nothing of a filter that selects nothing
+    properties: {JsonPath Expression: '$[?(@.a)]'}
+    input: ['[{"b": 1}]']
+    expect:
+      original: [{content: '[{"b": 1}]', attributes: {fragment.count: 0}}]

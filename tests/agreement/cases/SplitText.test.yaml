@@ -61,3 +61,27 @@ cases:
   - name: needs a count or a size
     properties: {Line Split Count: 0}
     expectInvalid: Maximum Fragment Size
+  - name: unlike NiFi, counts a piece that is only the header
+    properties: {Line Split Count: 1, Header Line Count: 1}
+    input: ["id\n"]
+    expect:
+      original: [{}]
+      splits: [{content: id, attributes: {fragment.count: 1, text.line.count: 0}}]
+  - name: keeps empty lines inside a piece
+    properties: {Line Split Count: 3}
+    input: ["a\n\nb\nc\n\n\nd"]
+    expect:
+      original: [{content: "a\n\nb\nc\n\n\nd", attributes: {fragment.count: 3}}]
+      splits:
+        - {content: "a\n\nb", attributes: {fragment.count: 3, fragment.index: 1, fragment.size: 4, text.line.count: 2}}
+        - {content: c, attributes: {fragment.count: 3, fragment.index: 2, fragment.size: 1, text.line.count: 1}}
+        - {content: d, attributes: {fragment.count: 3, fragment.index: 3, fragment.size: 1, text.line.count: 1}}
+  - name: counts the header toward the size
+    properties: {Line Split Count: 5, Maximum Fragment Size: 7 B, Header Line Count: 1, Remove Trailing Newlines: false}
+    input: ["id\n1\n2\n3\n4\n5\n"]
+    expect:
+      original: [{content: "id\n1\n2\n3\n4\n5\n", attributes: {fragment.count: 3}}]
+      splits:
+        - {content: "id\n1\n2\n", attributes: {fragment.count: 3, fragment.index: 1, fragment.size: 7, text.line.count: 2}}
+        - {content: "id\n3\n4\n", attributes: {fragment.count: 3, fragment.index: 2, fragment.size: 7, text.line.count: 2}}
+        - {content: "id\n5\n", attributes: {fragment.count: 3, fragment.index: 3, fragment.size: 5, text.line.count: 1}}

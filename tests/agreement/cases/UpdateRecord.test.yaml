@@ -50,3 +50,37 @@ cases:
   - name: refuses a bad path
     properties: {'/a[': b}
     expectInvalid: /a[
+  - name: edits text by functions
+    properties: {Replacement Value Strategy: record-path-value, /a: "replaceRegex(/a, '(\\d+)', '<$1>')", /b: "padLeft(/b, 4, '0')", /c: 'coalesce(/c, /a)'}
+    input: ['[{"a": "x", "b": "7", "c": null}]']
+    expect:
+      success:
+        - {content: '[{"a":"x","b":"0007","c":"x"}]', attributes: {mime.type: application/json, record.count: 1}}
+  - name: changes every field of a name
+    properties: {//name: hidden}
+    input: ['[{"name": "a", "boss": {"name": "b"}}]']
+    expect:
+      success:
+        - {content: '[{"name":"hidden","boss":{"name":"hidden"}}]', attributes: {mime.type: application/json, record.count: 1}}
+  - name: adds a field inside a record
+    properties: {/address/country: se}
+    input: ['[{"address": {"city": "Umeå"}}]']
+    expect:
+      success:
+        - {content: '[{"address":{"city":"Umeå","country":"se"}}]', attributes: {mime.type: application/json, record.count: 1}}
+  - name: sets null from a path that finds nothing
+    properties: {Replacement Value Strategy: record-path-value, /a: /missing}
+    input: ['[{"a": "x"}]']
+    expect:
+      success: [{content: '[{"a":null}]', attributes: {mime.type: application/json, record.count: 1}}]
+  - name: parses and formats a date
+    properties: {Replacement Value Strategy: record-path-value, /day: "format(toDate(/day, 'dd.MM.yyyy'), 'yyyy-MM-dd')"}
+    input: ['[{"day": "24.12.2030"}]']
+    expect:
+      success: [{content: '[{"day":"2030-12-24"}]', attributes: {mime.type: application/json, record.count: 1}}]
+  - name: adds a column to CSV
+    services: [{name: reader, type: CSVReader}, {name: writer, type: CSVRecordSetWriter}]
+    properties: {/b: new}
+    input: ["a\n1\n2\n"]
+    expect:
+      success: [{content: "a,b\n1,new\n2,new\n", attributes: {mime.type: text/csv, record.count: 2}}]

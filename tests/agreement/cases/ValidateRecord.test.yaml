@@ -39,3 +39,20 @@ cases:
     input: ['[]', '[{"id": ']
     expect:
       failure: ['[{"id": ']
+  - name: explains in an attribute
+    properties: {Validation Details Attribute Name: why}
+    input: ['[{"note": "b"}]']
+    expect:
+      invalid: [{content: '[{"note":"b"}]', attributes: {why: {matches: /id}}}]
+  - name: writes invalid records in another format
+    services: [{name: table, type: CSVRecordSetWriter}]
+    properties: {Record Writer for Invalid Records: table}
+    input: ['[{"id": null, "note": "a"}]']
+    expect:
+      invalid: [{content: "id,note\n,a\n", attributes: {mime.type: text/csv, record.count: 1}}]
+  - name: unlike NiFi, checks CSV by converting its cells
+    services: [{name: reader, type: CSVReader}]
+    input: ["id,note\n1,a\nx,b\n"]
+    expect:
+      invalid: [{content: '[{"id":"x","note":"b"}]', attributes: {mime.type: application/json, record.count: 1}}]
+      valid: [{content: '[{"id":1,"note":"a"}]', attributes: {mime.type: application/json, record.count: 1}}]

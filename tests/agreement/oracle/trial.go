@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -153,12 +154,20 @@ func (t *trial) translateValue(property *hostabi.Property, value string) (string
 	case property.Kind == hostabi.KindURL && urlOrigin.MatchString(value):
 		t.site.origin = urlOrigin.FindString(value)
 		return t.oracle.server.URL + value[len(t.site.origin):], nil
-	case property.Kind == hostabi.KindDirectory || property.Kind == hostabi.KindFile || property.Kind == hostabi.KindLog && !strings.Contains(value, "*"):
-		if value != "" && !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, "$") {
-			return t.directory + "/" + value, nil
-		}
+	case filepath.IsLocal(value) && !strings.HasPrefix(value, "$") && t.namesPath(property.Kind, value):
+		return filepath.Join(t.directory, value), nil
 	}
 	return value, nil
+}
+
+func (t *trial) namesPath(kind hostabi.Kind, value string) bool {
+	// A property for a file may hold plain text under other settings, and one for a log a pattern.
+	return kind == hostabi.KindDirectory || kind == hostabi.KindFile && t.hasFile(value) || kind == hostabi.KindLog && !strings.Contains(value, "*")
+}
+
+func (t *trial) hasFile(name string) bool {
+	name = filepath.Clean(name)
+	return t.Files.Values()[name] != nil || slices.ContainsFunc(t.Steps, func(s flowcase.Step) bool { return s.Files.Values()[name] != nil })
 }
 
 func (t *trial) useService(name string) error {
