@@ -248,3 +248,6 @@ cases:
     services: [{name: xml, type: XMLRecordSetWriter, properties: {Omit XML Declaration: true, Name of Record Tag: one}}]
     properties: {Record Writer: xml}
     input: ["id\n1\n", "id\n1\n2\n"]
+    expect:
+      failure: ["id\n1\n2\n"]
+      success: [{content: <one><id>1</id></one>, attributes: {mime.type: application/xml, record.count: 1}}]
