@@ -52,17 +52,18 @@ func (o *oracle) checkSuite(ctx context.Context, name string, suite *flowcase.Su
 		t := &trial{Case: suite.Resolve(c), oracle: o, suite: suite, jvm: jvm, descriptor: descriptor}
 		subject := fmt.Sprintf("%s: %s (line %d)", name, c.Name, c.Line)
 		err := t.run()
-		if reason, is := errors.AsType[incomparable](err); is {
-			o.skip(subject, 1, string(reason))
-		} else if errors.As(err, new(nifi.Exception)) {
+		switch {
+		case errors.As(err, new(incomparable)):
+			o.skip(subject, 1, err.Error())
+		case errors.As(err, new(nifi.Exception)):
 			o.fault(subject, err.Error())
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("%s: %w", subject, err)
-		} else if *printExpect {
+		case *printExpect:
 			if err := t.print(subject); err != nil {
 				return err
 			}
-		} else {
+		default:
 			o.judge(subject, t, o.runner.Run(ctx, suite, c))
 		}
 	}

@@ -14,9 +14,10 @@ import (
 // idleDefaults are the properties whose default differs from NiFi's, but changes no result.
 var idleDefaults = []string{
 	"CSVReader/CSV Parser", "CSVRecordSetWriter/CSV Writer", // they choose a library
-	"GetFile/Polling Interval",                                                   // the system reports new files
-	"InvokeHTTP/Response Cache Size",                                             // the cache is refused
-	"QueryRecord/Default Decimal Precision", "QueryRecord/Default Decimal Scale", // a decimal keeps its digits
+	"GetFile/Polling Interval",              // the system reports new files
+	"InvokeHTTP/Response Cache Size",        // the cache is refused
+	"QueryRecord/Default Decimal Precision", // a decimal keeps its digits
+	"QueryRecord/Default Decimal Scale",
 }
 
 func containsFold(names []string, name string) bool {
