@@ -60,9 +60,9 @@ func TestBinPacking(t *testing.T) {
 			{"Maximum Number of Entries: 2", "a b c d e", "ab cd e", "MAX_ENTRIES_THRESHOLD_REACHED"},
 			{"Maximum Group Size: 4 B", "aa b cc large d", "aab cc large d", "MAX_BYTES_THRESHOLD_REACHED"},
 			{"Correlation Attribute Name: key", "a1 b1 a2 b2", "a1a2 b1b2", "MIN_THRESHOLDS_REACHED"},
-			{signal + "LAST_IN_BIN", "a x b", "ax b", "BIN_TERMINATION_SIGNAL"},
-			{signal + "FIRST_IN_NEW_BIN", "a x b", "a xb", "BIN_TERMINATION_SIGNAL"},
-			{signal + "ISOLATED", "a x b", "a x b", "BIN_TERMINATION_SIGNAL"},
+			{signal + "Last in Bin", "a x b", "ax b", "BIN_TERMINATION_SIGNAL"},
+			{signal + "First in New Bin", "a x b", "a xb", "BIN_TERMINATION_SIGNAL"},
+			{signal + "Isolated", "a x b", "a x b", "BIN_TERMINATION_SIGNAL"},
 			{`Delimiter Strategy: Text, Header: "${key}[", Demarcator: ",", Footer: "]"`, "a b c", "a[a,b,c]", "MIN_THRESHOLDS_REACHED"},
 		} {
 			run(rig, merging(c.properties), letters(c.input)...)

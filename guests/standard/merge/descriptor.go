@@ -45,7 +45,7 @@ const (
 
 	keepCommon, keepUnique = "Keep Only Common Attributes", "Keep All Unique Attributes"
 
-	lastInBin, firstInNewBin, isolated = "LAST_IN_BIN", "FIRST_IN_NEW_BIN", "ISOLATED"
+	lastInBin, firstInNewBin, isolated = "Last in Bin", "First in New Bin", "Isolated"
 
 	noDelimiters, textDelimiters, fileDelimiters = "Do Not Use Delimiters", "Text", "Filename"
 )

@@ -55,7 +55,7 @@ func Components() []sdk.Component {
 			{Name: "file.size", Description: "In bytes. Tar and ZIP also give file.permissions, file.lastModifiedTime and file.creationTime."},
 			{Name: "file.owner", Description: "From tar, with file.group and any file.lastAccessTime and file.lastMetadataChange."},
 			{Name: "file.encryptionMethod", Description: "From ZIP: NONE, ZIP_STANDARD or AES."},
-			{Name: kit.FragmentIdentifier, Description: "A UUID that the entries share with the archive. Packaged FlowFiles that were fragments keep their own four attributes."},
+			{Name: kit.FragmentIdentifier, Description: "A UUID that the entries of a tar or ZIP archive share with it. Packaged FlowFiles get none of these four."},
 			{Name: kit.FragmentCount, Description: "How many entries there are."},
 			{Name: kit.FragmentIndex, Description: "The entry's place, from 1."},
 			{Name: kit.OriginalFilename, Description: "The archive's filename, without .tar, .zip or .pkg."},
@@ -133,19 +133,25 @@ func (u *unpacker) handle(_ sdk.Session, file sdk.FlowFile) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return kit.Original, u.emit(file, count)
+	return kit.Original, u.emit(file, count, formats[chosen].name == tar || formats[chosen].name == zip)
 }
 
-func (u *unpacker) emit(file sdk.FlowFile, count int64) (err error) {
-	identifier := kit.NewUUID()
-	file.SetAttribute(kit.FragmentIdentifier, identifier)
-	kit.SetNumber(file, kit.FragmentCount, count)
-	file.SetAttribute(kit.OriginalFilename, stem(file.Attribute("filename")))
+// emit lends the archive the attributes that its entries share. Packaged
+// FlowFiles are no fragments, unless they were before.
+func (u *unpacker) emit(file sdk.FlowFile, count int64, areFragments bool) (err error) {
+	if areFragments {
+		file.SetAttribute(kit.FragmentIdentifier, kit.NewUUID())
+		kit.SetNumber(file, kit.FragmentCount, count)
+		file.SetAttribute(kit.OriginalFilename, stem(file.Attribute("filename")))
+	}
+	var identifier string
 	file.SetAttribute("mime.type", "application/octet-stream")
 	u.pending = u.pending[:0]
 	for index := int64(1); index <= count && err == nil; index++ {
 		piece := file.Child()
-		kit.SetNumber(piece, kit.FragmentIndex, index)
+		if areFragments {
+			kit.SetNumber(piece, kit.FragmentIndex, index)
+		}
 		if err = fill(piece, file); index == 1 {
 			identifier = piece.Attribute(kit.FragmentIdentifier)
 		}
@@ -163,8 +169,9 @@ func (u *unpacker) emit(file sdk.FlowFile, count int64) (err error) {
 			piece.Transfer(sdk.Success)
 		}
 	}
-	file.Revert()
-	file.SetAttribute(kit.FragmentIdentifier, identifier)
+	if file.Revert(); identifier != "" {
+		file.SetAttribute(kit.FragmentIdentifier, identifier)
+	}
 	kit.SetNumber(file, kit.FragmentCount, count)
 	return err
 }
@@ -175,14 +182,6 @@ func fill(piece, archive sdk.FlowFile) error {
 		return err
 	}
 	offset, size := answer.Int(), answer.Int()
-	for attributes := answer; attributes.More(); {
-		// A fragment of an earlier split must not get this archive's count.
-		if key, _ := attributes.Bytes(), attributes.Bytes(); string(key) == kit.FragmentIdentifier {
-			for _, lent := range [...]string{kit.FragmentIndex, kit.FragmentCount, kit.OriginalFilename} {
-				piece.RemoveAttribute(lent)
-			}
-		}
-	}
 	for answer.More() {
 		piece.SetAttributeBytes(answer.Text(), answer.Bytes())
 	}

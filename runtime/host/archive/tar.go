@@ -153,7 +153,7 @@ func (r *reading) tarMember(pass *tarPass, header *tar.Header) (*member, error) 
 		m.write = func(to io.Writer) error { return pour(r.call, to, pass) }
 	}
 	m.describe = func(out hostabi.Fields) hostabi.Fields {
-		out = describeFile(out, m, "/", fs.FileMode(header.Mode), header.ModTime, header.ModTime)
+		out = describeMode(describeFile(out, m, "/", header.ModTime), fs.FileMode(header.Mode))
 		out = describeTime(describeTime(out, "file.lastAccessTime", header.AccessTime), "file.lastMetadataChange", header.ChangeTime)
 		return out.Text("file.owner").Text(strings.ToValidUTF8(header.Uname, "?")).Text("file.group").Text(strings.ToValidUTF8(header.Gname, "?"))
 	}

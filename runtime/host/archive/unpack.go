@@ -241,7 +241,7 @@ func hasDrive(name string) bool {
 
 // describeFile appends the attributes that tar and ZIP entries share. Unlike
 // tar's, the path of a ZIP entry has no final slash.
-func describeFile(out hostabi.Fields, m *member, pathEnd string, mode fs.FileMode, modified, created time.Time) hostabi.Fields {
+func describeFile(out hostabi.Fields, m *member, pathEnd string, modified time.Time) hostabi.Fields {
 	directory, name := path.Split(m.name)
 	if directory == "" {
 		directory = "/"
@@ -249,8 +249,12 @@ func describeFile(out hostabi.Fields, m *member, pathEnd string, mode fs.FileMod
 		directory = directory[:len(directory)-1] + pathEnd
 	}
 	out = out.Text("filename").Text(name).Text("path").Text(directory)
-	out = out.Text("file.size").Text(strconv.FormatInt(m.size, 10)).Text("file.permissions").Text(mode.Perm().String()[1:])
-	return describeTime(describeTime(out, "file.lastModifiedTime", modified), "file.creationTime", created)
+	out = out.Text("file.size").Text(strconv.FormatInt(m.size, 10))
+	return describeTime(describeTime(out, "file.lastModifiedTime", modified), "file.creationTime", modified)
+}
+
+func describeMode(out hostabi.Fields, mode fs.FileMode) hostabi.Fields {
+	return out.Text("file.permissions").Text(mode.Perm().String()[1:])
 }
 
 func describeTime(out hostabi.Fields, key string, moment time.Time) hostabi.Fields {

@@ -110,7 +110,10 @@ func (r *reading) zipMember(file *zip.File, meter codec.Meter) (*member, error) 
 		if file.CreatorVersion>>8 == unix && file.Mode().Perm() != 0 {
 			mode = file.Mode()
 		}
-		return describeFile(out, m, "", mode, file.Modified, file.Modified).Text("file.encryptionMethod").Text(lock.name)
+		if lock.open == nil { // as in NiFi
+			out = describeMode(out, mode)
+		}
+		return describeFile(out, m, "", file.Modified).Text("file.encryptionMethod").Text(lock.name)
 	}
 	return m, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,87 +14,13 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/internal/growth"
-	"github.com/weirflow/weir/runtime/internal/recent"
 	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
 const (
-	maxPathBytes   = 4 << 10
 	maxAnswerBytes = 16 << 20
 	maxResultBytes = 1 << 30
 )
-
-// path is an XPath in the form that the library takes.
-type path struct {
-	text string
-	// joins is set if the path was the first argument of string-join.
-	joins     bool
-	separator string
-	operands  int
-}
-
-const (
-	literalPattern = `"[^"]*"|'[^']*'`
-	namePattern    = `[\pL_][\pL\pN_.-]*`
-)
-
-var (
-	joining = regexp.MustCompile(`(?s)^string-join\s*\((.*),\s*(` + literalPattern + `)\s*\)$`)
-	// special finds literals, so as to pass over them, and what needs a closer look.
-	special = regexp.MustCompile(literalPattern + `|\*:` + namePattern + `|` + namePattern + `(?::\*|\s*\(|\s*::)|[,()]`)
-	// refused has what the library could not be stopped in, or would get wrong.
-	refused = []string{"matches(", "replace(", "string-join(", "processing-instruction(", "namespace::"}
-)
-
-var translate = recent.Cache(256, maxPathBytes, func(text string) (p path, err error) {
-	if len(text) > maxPathBytes {
-		return p, host.Errorf(hostabi.Limit, "an XPath may have %d bytes", maxPathBytes)
-	}
-	p.text = strings.TrimSpace(text)
-	if match := joining.FindStringSubmatch(p.text); match != nil {
-		p.text, p.joins, p.separator = match[1], true, match[2][1:len(match[2])-1]
-	}
-	depth := 0
-	p.text = special.ReplaceAllStringFunc(p.text, func(token string) string {
-		switch {
-		case token[0] == '"' || token[0] == '\'':
-		case strings.HasPrefix(token, "*:"):
-			return "*[local-name()='" + token[2:] + "']"
-		case strings.HasSuffix(token, ":*"):
-			return "*[starts-with(name(),'" + token[:len(token)-1] + "')]"
-		case slices.Contains(refused, strings.Join(strings.Fields(token), "")):
-			err = fmt.Errorf("%s is not supported here", strings.TrimRight(token, "(: "))
-		case token == ",":
-			p.operands++
-		case strings.HasSuffix(token, "("):
-			if depth++; !strings.HasPrefix(token, "text") {
-				p.operands++
-			}
-		case token == ")":
-			if depth--; depth < 0 && err == nil {
-				err = errors.New("its parentheses do not match")
-			}
-		}
-		return token
-	})
-	if err == nil {
-		// The library would pass over whatever follows an expression.
-		_, err = xpath.Compile("(" + p.text + ")")
-	}
-	if err != nil {
-		return p, host.Errorf(hostabi.Invalid, "%.200q is not an XPath that Weir can run: %.200v", text, err)
-	}
-	return p, nil
-})
-
-func checkPath(_ host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
-	text := arguments.Text()
-	if err := arguments.Err(); err != nil {
-		return nil, err
-	}
-	_, err := translate(text)
-	return answer, err
-}
 
 func selectPaths(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
 	file, allowsDTD, asNode, target := arguments.Handle(), arguments.Bool(), arguments.Bool(), arguments.Handle()
@@ -140,6 +65,9 @@ func selectPaths(call host.Call, arguments *hostabi.FieldReader, answer hostabi.
 
 func (s *search) evaluate(out printer, p path, asNode bool) (found bool, err error) {
 	s.spend(workPerCheckpoint)
+	if !s.isMixed {
+		p.text = p.layered
+	}
 	result, err := s.guarded(func() any {
 		s.operands, s.copies = p.operands, 0
 		// A compiled path keeps state while it runs, so it cannot be shared.

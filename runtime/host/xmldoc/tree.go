@@ -28,6 +28,9 @@ type tree struct {
 	// text has all text in order, so that an element's is one slice of it. The
 	// values of other nodes are in aside.
 	text, aside []byte
+	// isMixed is set if an element's name occurs at two depths. Otherwise the tree is
+	// layered, and names are met in order on any way down.
+	isMixed bool
 }
 
 const pageNodes = 1 << 12
@@ -81,7 +84,9 @@ type builder struct {
 	tree
 	scope   scope
 	indexes map[name]uint32
-	open    uint32
+	// depths is by the local names of elements.
+	depths map[string]int
+	open   uint32
 	// nameBytes is about what the names take.
 	nameBytes int
 }
@@ -93,7 +98,7 @@ const rootName, textName, commentName = 0, 1, 2
 func parse(call host.Call, memory *tab.Tab, content *io.SectionReader, allowsDTD bool) (*tree, error) {
 	tokens := xmltext.NewTokens(call, content, allowsDTD)
 	defer tokens.Close()
-	b := builder{scope: scope{tab: memory}, indexes: map[name]uint32{}}
+	b := builder{scope: scope{tab: memory}, indexes: map[name]uint32{}, depths: map[string]int{}}
 	b.names = []name{rootName: {kind: xpath.RootNode}, textName: {kind: xpath.TextNode}, commentName: {kind: xpath.CommentNode}}
 	b.add(rootName, "")
 	for charged := 0; ; {
@@ -127,7 +132,7 @@ func (b *builder) add(name uint32, aside string) {
 }
 
 func (b *builder) intern(n name) uint32 {
-	const entryBytes = 200
+	const entryBytes = 250
 	index, found := b.indexes[n]
 	if !found {
 		index = uint32(len(b.names))
@@ -143,6 +148,11 @@ func (b *builder) take(token xml.Token, depth int) {
 		b.scope.enter(token, depth)
 		b.add(b.intern(name{xpath.ElementNode, token.Name.Space, token.Name.Local, b.scope.uris[token.Name.Space]}), "")
 		b.open = b.count - 1
+		if earlier, found := b.depths[token.Name.Local]; !found {
+			b.depths[token.Name.Local] = depth
+		} else if earlier != depth {
+			b.isMixed = true
+		}
 		for _, attribute := range token.Attr {
 			n := name{kind: xpath.AttributeNode, prefix: attribute.Name.Space, local: attribute.Name.Local}
 			if prefix, declares := declaredPrefix(attribute.Name); declares {

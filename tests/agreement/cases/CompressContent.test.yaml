@@ -82,3 +82,13 @@ cases:
     input: [{content: hello, attributes: {filename: a, mime.type: application/gzip}}]
     expect:
       success: [{matches: '^\x1f.\x08', attributes: {filename: a.gz}}]
+  - name: packs lz4-framed
+    properties: {Mode: compress, Compression Format: lz4-framed}
+    input: [{content: hello, attributes: {filename: a}}]
+    expect:
+      success: [{matches: '(?s)^\x04"M\x18.*hello', attributes: {filename: a.lz4, mime.type: application/x-lz4-framed}}]
+  - name: unpacks two lz4 frames
+    properties: {Mode: decompress, Compression Format: lz4-framed}
+    input: [{base64: BCJNGGRApw8AAABpaGVsbG8gBgBQZWxsbwoAAAAA4v8DQgQiTRhkQKcPAAAAaWhlbGxvIAYAUGVsbG8KAAAAAOL/A0I=, attributes: {filename: a.lz4}}]
+    expect:
+      success: [{content: "hello hello hello hello\nhello hello hello hello\n", attributes: {filename: a}}]

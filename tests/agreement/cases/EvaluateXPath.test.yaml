@@ -50,6 +50,12 @@ cases:
     expect:
       matched: [{attributes: {a: v, b: 1, c: "u:d", d: 0, e: A}}]
 
+  - name: keeps to the order of the document
+    properties: {Destination: flowfile-attribute, a: "normalize-space((//c[. > 1])[1])", b: "name((//c/..)[1])", c: "string-join(//*[@k]//c, '')"}
+    input: ['<r><a><b k=""><c>2</c></b></a><c>5</c></r>']
+    expect:
+      matched: [{attributes: {a: 2, b: r, c: 2}}]
+
   - name: refuses a DOCTYPE by default
     properties: {Destination: flowfile-attribute, x: "/r"}
     input: ["<!DOCTYPE r><r>1</r>"]
@@ -57,7 +63,7 @@ cases:
       failure: [{}]
     expectLogs: [DOCTYPE]
 
-  - name: refuses an entity bomb
+  - name: unlike NiFi, fails an entity bomb
     properties: {Destination: flowfile-attribute, Allow DTD: true, x: "/r"}
     input:
       - "<!DOCTYPE r><r>1</r>"
@@ -67,7 +73,7 @@ cases:
       failure: [{}]
     expectLogs: ["invalid character entity &i;"]
 
-  - name: reads no external entity
+  - name: unlike NiFi, fails an external entity
     properties: {Destination: flowfile-attribute, Allow DTD: true, x: "/r"}
     files: {secret.txt: hidden}
     input: ['<!DOCTYPE r [<!ENTITY e SYSTEM "secret.txt">]><r>&e;</r>']

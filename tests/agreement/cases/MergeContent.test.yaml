@@ -38,6 +38,16 @@ cases:
       merged: [{content: "12", attributes: {a: 1, b: null, c: 3}}]
       original: [{}, {}]
 
+  - name: starts a bin with the FlowFile that ends one
+    properties: {Bin Termination Check: "${cut:notNull()}", FlowFile Insertion Strategy: First in New Bin}
+    input:
+      - {content: a, attributes: {segment.original.filename: all, filename: f}}
+      - {content: b, attributes: {segment.original.filename: all, cut: 1}}
+      - {content: c, attributes: {segment.original.filename: all}}
+    expect:
+      merged: [a, bc]
+      original: [{repeat: 3}]
+
   - name: writes a tar archive
     properties: {Merge Format: TAR, Keep Path: true}
     input:

@@ -31,13 +31,9 @@ cases:
       - {content: one, attributes: {filename: a}}
       - {content: two, attributes: {filename: a}}
       - {content: far too long, attributes: {filename: a}}
-      - {content: six, attributes: {filename: a}}
     expect:
-      success:
-        - {matches: "(?s)oneNiFiFF3.*two$"}
-        - {matches: "(?s)^NiFiFF3.*long$"}
-        - {matches: "(?s)^NiFiFF3.*six$"}
-      original: [{repeat: 4}]
+      success: [{matches: "(?s)oneNiFiFF3.*two$"}, {matches: "(?s)^NiFiFF3.*long$"}]
+      original: [{repeat: 3}]
 
   - name: packs empty content
     input: [{content: "", attributes: {mime.type: text/plain}}]

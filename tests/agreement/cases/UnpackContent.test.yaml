@@ -40,8 +40,8 @@ cases:
       - {base64: TmlGaUZGMwADAAhmaWxlbmFtZQAFYS50eHQACW1pbWUudHlwZQAKdGV4dC9wbGFpbgAEY2l0eQAFS8O2bG4AAAAAAAAAA29uZU5pRmlGRjMAAQAIZmlsZW5hbWUABWIudHh0AAAAAAAAAAA=, attributes: {filename: all.pkg}}
     expect:
       success:
-        - {content: one, attributes: {filename: a.txt, city: Köln, mime.type: text/plain, fragment.count: 2}}
-        - {content: "", attributes: {filename: b.txt, city: null, segment.original.filename: all}}
+        - {content: one, attributes: {filename: a.txt, city: Köln, mime.type: text/plain, fragment.count: null}}
+        - {content: "", attributes: {filename: b.txt, city: null}}
       original: [{}]
 
   - name: keeps the fragment attributes of packaged FlowFiles
@@ -73,14 +73,13 @@ cases:
     input:
       - {base64: UEsDBAoACQAAABKOJF4RA8JzFwAAAAsAAAAFAAAAcy50eHS2xRV3+V7wEvdhrmHZr4JMXkQJZEH8y1BLBwgRA8JzFwAAAAsAAABQSwECHgMKAAkAAAASjiReEQPCcxcAAAALAAAABQAAAAAAAAABAAAApIEAAAAAcy50eHRQSwUGAAAAAAEAAQAzAAAASgAAAAAA}
     expect:
-      success:
-        - {content: "top secret\n", attributes: {file.encryptionMethod: ZIP_STANDARD, file.permissions: rw-r--r--}}
+      success: [{content: "top secret\n", attributes: {file.encryptionMethod: ZIP_STANDARD}}]
       original: [{}]
 
   - name: decrypts AES
     properties: {Packaging Format: zip, Password: sesame}
     input:
-      - {base64: UEsDBBQAAQBjAEqOJF4AAAAARAAAACYAAAAFAAsAcy50eHQBmQcAAgBBRQMIALV42afwHhJETIithPgDcCY77uaQp5+5DUcObqO/aULKabFJVzlrTbM0SlLbkRqcz0FbeVuH79lSmjRkLbM72BfUwLM3UEsBAhQDFAABAGMASo4kXgAAAABEAAAAJgAAAAUACwAAAAAAAAAAAIABAAAAAHMudHh0AZkHAAIAQUUDCABQSwUGAAAAAAEAAQA+AAAAcgAAAAAA}
+      - {base64: UEsDBBQAAQBjACCPJF4AAAAARAAAACYAAAAFAAsAcy50eHQBmQcAAgBBRQMIAN90mHml6SJXtzqWI3SDUXp0ftRU+geyca5Dg5sf0OSZCmXtD6aywgj8ncDZHv4DTMMDg9jW3nQqEdWiaZsp7OSgZr/OUEsBAhQDFAABAGMAII8kXgAAAABEAAAAJgAAAAUACwAAAAAAAAAAAIABAAAAAHMudHh0AZkHAAIAQUUDCABQSwUGAAAAAAEAAQA+AAAAcgAAAAAA}
     expect:
       success: [{content: "top secret, and longer than one block\n", attributes: {file.encryptionMethod: AES}}]
       original: [{}]
@@ -88,7 +87,7 @@ cases:
   - name: fails with the wrong password
     properties: {Packaging Format: zip, Password: barley}
     input:
-      - {base64: UEsDBBQAAQBjAEqOJF4AAAAARAAAACYAAAAFAAsAcy50eHQBmQcAAgBBRQMIALV42afwHhJETIithPgDcCY77uaQp5+5DUcObqO/aULKabFJVzlrTbM0SlLbkRqcz0FbeVuH79lSmjRkLbM72BfUwLM3UEsBAhQDFAABAGMASo4kXgAAAABEAAAAJgAAAAUACwAAAAAAAAAAAIABAAAAAHMudHh0AZkHAAIAQUUDCABQSwUGAAAAAAEAAQA+AAAAcgAAAAAA}
+      - {base64: UEsDBBQAAQBjACCPJF4AAAAARAAAACYAAAAFAAsAcy50eHQBmQcAAgBBRQMIAN90mHml6SJXtzqWI3SDUXp0ftRU+geyca5Dg5sf0OSZCmXtD6aywgj8ncDZHv4DTMMDg9jW3nQqEdWiaZsp7OSgZr/OUEsBAhQDFAABAGMAII8kXgAAAABEAAAAJgAAAAUACwAAAAAAAAAAAIABAAAAAHMudHh0AZkHAAIAQUUDCABQSwUGAAAAAAEAAQA+AAAAcgAAAAAA}
       - {base64: UEsDBAoACQAAABKOJF4RA8JzFwAAAAsAAAAFAAAAcy50eHS2xRV3+V7wEvdhrmHZr4JMXkQJZEH8y1BLBwgRA8JzFwAAAAsAAABQSwECHgMKAAkAAAASjiReEQPCcxcAAAALAAAABQAAAAAAAAABAAAApIEAAAAAcy50eHRQSwUGAAAAAAEAAQAzAAAASgAAAAAA}
     expect:
       failure: [{}, {}]
