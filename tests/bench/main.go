@@ -35,7 +35,7 @@ type contender struct {
 	peer bool
 }
 
-var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script, neighbours, density}, footprints)
+var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script, neighbours, density, author}, footprints)
 
 // bench is what all trials share.
 type bench struct {

@@ -56,7 +56,8 @@ func TestWatchSwapsUnderLoadAndSurvivesBadSaves(t *testing.T) {
 	sh.save("upper/upper.c", string(source)+"oops")
 	sh.await(run, `(?s)upper\.c:\d+.*oops.*The running version stays`)
 	sh.save("upper/upper.c", strings.ReplaceAll(string(source), "'A'", "'B'"))
-	sh.await(run, `step now runs sha256:`)
+	running := sh.await(run, `step now runs (sha256:\w+)`)[1]
+	assert.Contains(t, sh.weir("inspect", "upper", "--json"), running)
 	sh.await(run, `:B>`)
 
 	sh.save("flow.yaml", flow+"  - {from: nowhere")

@@ -138,7 +138,11 @@ type Server struct {
 
 // Serve starts a server on a data directory, and returns once it is listening.
 func Serve(binary, dataDir string, flags ...string) (*Server, error) {
-	command := exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--data", dataDir}, flags...)...)
+	return StartServer(exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--data", dataDir}, flags...)...))
+}
+
+// StartServer is Serve for a command that the caller has set up.
+func StartServer(command *exec.Cmd) (*Server, error) {
 	command.Env = append(command.Environ(), "WEIR_ADMIN_TOKEN="+Token)
 	process, err := Start(command)
 	if err != nil {
