@@ -34,9 +34,7 @@ var harmless = []struct {
 	// A request is confirmed at once, so none is held.
 	{only: "ListenHTTP", names: []string{"Max Unconfirmed Flowfile Time"}},
 	// A client that is offered both can do with HTTP/1.1.
-	{names: []string{"HTTP Protocols"}, value: "h2 http/1.1"},
 	{names: []string{"HTTP Protocols"}, value: "H2_HTTP_1_1"},
-	{names: []string{"HTTP Protocols"}, value: "HTTP_1_1"},
 
 	// A map cache is always on disk, and has no socket.
 	{only: "MapCacheServer", names: []string{"Persistence Directory", "SSL Context Service"}},

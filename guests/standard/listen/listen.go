@@ -58,7 +58,7 @@ func portProperty(name, description string) sdk.Property {
 func serverProperties() []sdk.Property {
 	return []sdk.Property{
 		{Name: sslService, Service: hostabi.SSLContextService, Description: "Serves HTTPS with its keystore, and checks clients against its truststore."},
-		{Name: "HTTP Protocols", Default: "http/1.1", Allowed: []string{"http/1.1"}, When: kit.When(sslService), Description: "There is no HTTP/2."},
+		{Name: "HTTP Protocols", Default: "HTTP_1_1", Allowed: []string{"HTTP_1_1"}, When: kit.When(sslService), Description: "There is no HTTP/2."},
 		{Name: headerLimit, Default: "8 KB", Kind: hostabi.KindSize, Description: "The most that a request's first line and headers may take, from 1 to 256 KB. More gets 431."},
 		{Name: formLimit, FormerNames: []string{"multipart-request-max-size"}, Default: "1 MB", Kind: hostabi.KindSize, Description: "The largest multipart form. A larger one gets 413."},
 		{Name: connections, Default: "1000", Kind: hostabi.KindPositive, Extension: true, Description: "The most open connections, up to 10,000."},

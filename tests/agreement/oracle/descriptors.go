@@ -16,6 +16,7 @@ var idleDefaults = []string{
 	"CSVReader/CSV Parser", "CSVRecordSetWriter/CSV Writer", // they choose a library
 	"GetFile/Polling Interval",              // the system reports new files
 	"InvokeHTTP/Response Cache Size",        // the cache is refused
+	"PostHTTP/User Agent",                   // it names the library
 	"QueryRecord/Default Decimal Precision", // a decimal keeps its digits
 	"QueryRecord/Default Decimal Scale",
 }
