@@ -276,3 +276,13 @@ func (r *rig) cached(wasm []byte) []string {
 	found, _ := filepath.Glob(filepath.Join(r.runtime.Settings.CacheDir, "modules", sandbox.Digest(wasm)[7:]+"*"))
 	return found
 }
+
+func TestAPortIsGrantedToOneTenant(t *testing.T) {
+	r := newRig(t)
+	r.do("PUT", home, `{"grants": {"listen": ["127.0.0.1:9000-9009"]}}`).want(200)
+	r.do("PUT", home, `{"grants": {"listen": ["127.0.0.1:9000-9010"]}}`).want(200)
+	for _, taken := range []string{"127.0.0.1:9010", "0.0.0.0:9000", "localhost:*"} {
+		r.do("PUT", acme, `{"grants": {"listen": ["`+taken+`"]}}`).want(409)
+	}
+	r.do("PUT", acme, `{"grants": {"listen": ["127.0.0.2:9000", "*:9011"]}}`).want(201)
+}

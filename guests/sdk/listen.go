@@ -71,7 +71,7 @@ type Incoming struct {
 	// RawPath and Query are as the client sent them. Path is decoded and cleaned.
 	RawPath, Path, Query string
 	Protocol             string
-	// Header has the client's order and letter case.
+	// Header has the client's order and, but for standard names, its letter case.
 	Header                                 Header
 	RemoteAddress, LocalAddress, LocalPort string
 	TLS                                    bool

@@ -43,7 +43,7 @@ func listenHTTP() sdk.Processor {
 				{Name: returnCode, Default: "200", Kind: hostabi.KindPositive, Description: "The status for a request that was stored."},
 				{
 					Name: headerPattern, FormerNames: []string{"HTTP Headers to receive as Attributes (Regex)"}, Kind: hostabi.KindRegex,
-					Description: "Headers whose whole name matches become attributes, in the client's letter case.",
+					Description: "Headers whose whole name matches become attributes. Standard names are spelled as in Content-Type, and others as they came.",
 				},
 				credentials,
 			}, serverProperties(), []sdk.Property{
@@ -125,9 +125,7 @@ func (v *receiver) handle(s sdk.Session, r *sdk.Incoming) error {
 		return err
 	}
 	send := func(file sdk.FlowFile) {
-		if len(wanted) > 0 {
-			setHeaders(file, "", r.Header, func(name string) bool { return wanted[name] })
-		}
+		setHeaders(file, "", wanted, nil)
 		file.SetAttribute("restlistener.remote.source.host", r.RemoteAddress)
 		file.SetAttribute("restlistener.request.uri", r.RawPath)
 		file.SetAttribute("restlistener.remote.user.dn", cmp.Or(r.Subject, nobody))
@@ -144,12 +142,12 @@ func (v *receiver) handle(s sdk.Session, r *sdk.Incoming) error {
 	switch contentType := r.Header.Get("Content-Type"); {
 	case hasType(contentType, formType):
 		var parts []formPart
-		parts, err = splitForm(s, body, contentType, v.formLimit)
+		parts, err = splitForm(s, body, contentType, v.formLimit, len(wanted)/2)
 		for _, part := range parts {
 			send(part.FlowFile)
 		}
 	case strings.HasPrefix(contentType, "application/flowfile"):
-		err = unpack(s, body, r.Header, send)
+		err = unpack(s, body, r.Header, len(wanted)/2, send)
 	default:
 		setUnlessEmpty(body, "filename", r.Header.Get("filename"))
 		if err = v.rewriteRecords(s, body); err == nil {
@@ -175,7 +173,7 @@ func authorize(pattern, what, name string) error {
 	return nil
 }
 
-func (v *receiver) wantedHeaders(header sdk.Header) (map[string]bool, error) {
+func (v *receiver) wantedHeaders(header sdk.Header) (wanted sdk.Header, err error) {
 	if v.headers == "" {
 		return nil, nil
 	}
@@ -183,10 +181,11 @@ func (v *receiver) wantedHeaders(header sdk.Header) (map[string]bool, error) {
 	for i := range names {
 		names[i] = header[2*i]
 	}
-	names, err := kit.Matching(v.headers, names, true)
-	wanted := map[string]bool{}
+	names, err = kit.Matching(v.headers, names, true)
 	for _, name := range names {
-		wanted[name] = v.credentials || !isCredential(name) || strings.Contains(strings.ToLower(v.headers), strings.ToLower(name))
+		if v.credentials || !isCredential(name) || strings.Contains(strings.ToLower(v.headers), strings.ToLower(name)) {
+			wanted = append(wanted, name, header.Get(name))
+		}
 	}
 	return wanted, err
 }
@@ -202,13 +201,13 @@ func decode(body sdk.FlowFile, header sdk.Header) error {
 	return err
 }
 
-func unpack(s sdk.Session, packages sdk.FlowFile, header sdk.Header, send func(sdk.FlowFile)) error {
+func unpack(s sdk.Session, packages sdk.FlowFile, header sdk.Header, attributesEach int, send func(sdk.FlowFile)) error {
 	defer packages.Remove()
 	if !hasType(header.Get("Content-Type"), kit.PackageType) {
 		return refusal{unsupportedType, "send FlowFiles as " + kit.PackageType}
 	}
 	packages.Seal()
-	count, err := packages.OpenParts(kit.PackageType)
+	count, err := openParts(packages, kit.PackageType, attributesEach)
 	for range count {
 		file := s.Create()
 		setUnlessEmpty(file, "filename", header.Get("filename"))

@@ -106,7 +106,7 @@ func TestBodiesAreUnpackedWholeOrRefused(t *testing.T) {
 	assert.Subset(t, files[4].Attributes, map[string]string{
 		"http.multipart.name": "upload", "http.multipart.filename": "a.txt", "http.multipart.size": "7", "http.multipart.content.type": "application/octet-stream",
 		"http.multipart.fragments.sequence.number": "2", "http.multipart.fragments.total.number": "2",
-		"http.headers.multipart.content-disposition": `form-data; name="upload"; filename="a.txt"`,
+		"http.headers.multipart.Content-Disposition": `form-data; name="upload"; filename="a.txt"`,
 	})
 }
 

@@ -99,3 +99,15 @@ func TestATenantListensOnlyWhereItMay(t *testing.T) {
 	s.port = port
 	assert.Equal(t, 200, s.open(listenFlow("")).post("").status)
 }
+
+func TestConnectionsAndBodiesCountTowardTheTenant(t *testing.T) {
+	s := newSite(t, flowtest.WithTenant(engine.TenantConfig{Policy: host.Policy{Operator: true}, DiskBytes: 4 << 20})).open(listenFlow(""))
+	assert.Equal(t, 413, statusOn(t, s.upload(8<<20, 40_000)))
+
+	for range 20 {
+		s.dial("")
+	}
+	s.Await("the connections to be charged", func() bool { return s.Tenant.Usage().Memory.Host >= 20*96<<10 })
+	require.NoError(t, s.Flow.Stop(""))
+	assert.Less(t, s.Tenant.Usage().Memory.Host, int64(96<<10))
+}

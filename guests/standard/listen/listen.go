@@ -192,7 +192,7 @@ func setHeaders(file sdk.FlowFile, prefix string, header sdk.Header, wanted func
 var formAttributes = []sdk.Attribute{
 	{Name: "http.multipart.name", Description: "For a part of a form, its name. Also http.multipart.filename, .content.type and .size."},
 	{Name: "http.multipart.fragments.sequence.number", Description: "Its place, from 1, among http.multipart.fragments.total.number."},
-	{Name: "http.headers.multipart.NAME", Description: "Each of its headers, by the name in lower case."},
+	{Name: "http.headers.multipart.NAME", Description: "Each of its headers."},
 }
 
 // formPart is a FlowFile that was made of a part.
@@ -201,13 +201,24 @@ type formPart struct {
 	name string
 }
 
+// openParts refuses a small request that would cost much, by having many parts
+// which each get many attributes.
+func openParts(body sdk.FlowFile, contentType string, attributesEach int) (int64, error) {
+	const mostWork = 100_000_000 // setting an attribute passes over the others
+	count, err := body.OpenParts(contentType)
+	if each := int64(attributesEach); count > 1 && count*each*each > mostWork {
+		return 0, refusal{tooLarge, "the request has too many parts for so many headers and parameters"}
+	}
+	return count, err
+}
+
 // splitForm replaces a FlowFile with one for each part of its content.
-func splitForm(s sdk.Session, form sdk.FlowFile, contentType string, limit int64) ([]formPart, error) {
+func splitForm(s sdk.Session, form sdk.FlowFile, contentType string, limit int64, attributesEach int) ([]formPart, error) {
 	defer form.Remove()
 	if form.Seal(); form.Size() > limit {
 		return nil, refusal{tooLarge, "the form is larger than the limit of " + strconv.FormatInt(limit, 10) + " bytes"}
 	}
-	count, err := form.OpenParts(contentType)
+	count, err := openParts(form, contentType, attributesEach)
 	if err != nil {
 		return nil, err
 	}
@@ -216,9 +227,7 @@ func splitForm(s sdk.Session, form sdk.FlowFile, contentType string, limit int64
 		file := s.Create()
 		part := nextPart(s, file)
 		file.Seal()
-		for i := 0; i < len(part.Header); i += 2 {
-			file.SetAttribute("http.headers.multipart."+strings.ToLower(part.Header[i]), part.Header[i+1])
-		}
+		setHeaders(file, "http.headers.multipart.", part.Header, nil)
 		kit.SetNumber(file, "http.multipart.size", file.Size())
 		setUnlessEmpty(file, "http.multipart.content.type", part.Header.Get("Content-Type"))
 		setUnlessEmpty(file, "http.multipart.name", part.Name)

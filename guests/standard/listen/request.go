@@ -69,7 +69,7 @@ func handleRequest() sdk.Processor {
 				{Name: "http.query.string", Description: "The query, decoded."},
 				{Name: "http.query.param.NAME", Description: "The last value of each parameter in the query."},
 				{Name: "http.param.NAME", Description: "The first value of each parameter that was asked for."},
-				{Name: "http.headers.NAME", Description: "The first value of each header, in the client's letter case."},
+				{Name: "http.headers.NAME", Description: "The first value of each header. Standard names are spelled as in Content-Type, and others as they came."},
 				{Name: "http.cookie.NAME.value", Description: "Each cookie, if credentials are enabled."},
 				{Name: "http.remote.addr", Description: "The client's address, as is http.remote.host."},
 				{Name: "http.local.addr", Description: "The server's address, as is http.local.name."},
@@ -131,13 +131,18 @@ func (v *requests) handle(s sdk.Session, r *sdk.Incoming) error {
 	declared, _, _ = strings.Cut(declared, ";")
 	declared = strings.ToUpper(strings.Trim(declared, `" `))
 	text := decoder(cmp.Or(declared, v.charset))
+	if strings.Count(r.Query, "&") >= mostPairs {
+		return refusal{badRequest, "the query has more than " + strconv.Itoa(mostPairs) + " parameters"}
+	}
+	query, queryText := text.pairs(r.Query), text.unescape(r.Query)
 
 	body := s.Create()
 	r.ReadBody(body)
 	files := []formPart{{FlowFile: body}}
 	if hasType(contentType, formType) {
 		var err error
-		if files, err = splitForm(s, body, contentType, v.formLimit); err != nil {
+		each := (len(query)+len(r.Header))/2 + 3*strings.Count(r.Header.Get("Cookie"), ";")
+		if files, err = splitForm(s, body, contentType, v.formLimit, each); err != nil {
 			return err
 		} else if len(files) == 0 {
 			return refusal{badRequest, "the form has no parts"}
@@ -150,13 +155,12 @@ func (v *requests) handle(s sdk.Session, r *sdk.Incoming) error {
 		}
 		return refusal{unavailable, err.Error()}
 	}
-	query := text.pairs(r.Query)
 	asked := v.askedFor(query, files, contentType, text)
 	for _, file := range files {
 		file.SetAttribute(contextID, id)
 		setUnlessEmpty(file.FlowFile, "mime.type", contentType)
 		setUnlessEmpty(file.FlowFile, "http.character.encoding", declared)
-		setUnlessEmpty(file.FlowFile, "http.query.string", text.unescape(r.Query))
+		setUnlessEmpty(file.FlowFile, "http.query.string", queryText)
 		for i := 0; i < len(query); i += 2 {
 			file.SetAttribute("http.query.param."+query[i], query[i+1])
 		}
@@ -235,7 +239,7 @@ func (v *requests) describe(file sdk.FlowFile, r *sdk.Incoming) {
 	}
 }
 
-// mostPairs bounds the attributes that a query, a form or cookies can make.
+// mostPairs bounds the attributes that a query or cookies can make.
 const mostPairs = 1000
 
 func setCookies(file sdk.FlowFile, header string) {
@@ -255,7 +259,7 @@ type decoder string
 // pairs gives alternating names and values.
 func (d decoder) pairs(query string) (all []string) {
 	for pair := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(pair, "="); pair != "" && len(all) < 2*mostPairs {
+		if name, value, _ := strings.Cut(pair, "="); pair != "" {
 			all = append(all, d.unescape(name), d.unescape(value))
 		}
 	}

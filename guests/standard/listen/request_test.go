@@ -44,14 +44,14 @@ func TestARequestIsDescribedAndAnswered(t *testing.T) {
 		assert.Equal(t, 404, s.ask("GET", "/other", "").status)
 		assert.Equal(t, 405, s.ask("OPTIONS", "/a%20b/c", "").status)
 
-		later := s.askLater("PUT", "/a%20b/c?q=1+%C3%A5&q=2&flag", "field=x%26y", "Content-Type", "application/x-www-form-urlencoded",
+		later := s.askLater("PUT", "/a%20b/c?q=1+%C3%A5&q=2&flag", "field=x%26y", "content-type", "application/x-www-form-urlencoded",
 			"x-lower", "kept", "Authorization", "Bearer hush", "Cookie", "session=hush")
 		request := s.Receive("requests", 1)[0]
 		assert.Equal(t, "field=x%26y", request.Content)
 		assert.Subset(t, request.Attributes, map[string]string{
 			"http.method": "PUT", "http.request.uri": "/a%20b/c", "http.servlet.path": "/a b/c", "http.request.url": "http://127.0.0.1:" + s.port + "/a%20b/c",
 			"http.query.string": "q=1 å&q=2&flag", "http.query.param.q": "2", "http.query.param.flag": "", "http.param.q": "1 å", "http.param.field": "x&y",
-			"http.headers.x-lower": "kept", "http.server.port": s.port, "http.remote.addr": "127.0.0.1",
+			"http.headers.Content-Type": "application/x-www-form-urlencoded", "http.headers.x-lower": "kept", "http.server.port": s.port, "http.remote.addr": "127.0.0.1",
 		})
 		for name, value := range request.Attributes {
 			assert.NotContains(t, value, "hush", name)

@@ -17,7 +17,7 @@ const (
 	mostFormParts, mostPackages = 1000, 100_000
 	// These keep a part well within the limit on a FlowFile's attributes.
 	mostPartHeaderBytes, mostPackageAttributeBytes = 8 << 10, 1 << 20
-	mostPackageAttributes                          = 10_000
+	mostPackageAttributes                          = 1000
 )
 
 // partReader moves to the next part, and appends what describes it to fields. It

@@ -72,11 +72,25 @@ func asText(raw []byte) []byte {
 	return bytes.ToValidUTF8(raw, []byte("\uFFFD"))
 }
 
+// standardHeaders get this spelling whatever the client's, as they do in NiFi.
+var standardHeaders = bytes.Fields([]byte(`Accept Accept-Charset Accept-Encoding Accept-Language Authorization Cache-Control Connection
+	Content-Encoding Content-Language Content-Length Content-Type Cookie Date Expect Forwarded Host If-Match If-Modified-Since If-None-Match
+	Origin Pragma Proxy-Authorization Range Referer Transfer-Encoding Upgrade User-Agent Via X-Forwarded-For X-Forwarded-Host X-Forwarded-Proto`))
+
+func respell(name []byte) []byte {
+	for _, standard := range standardHeaders {
+		if len(standard) == len(name) && bytes.EqualFold(standard, name) {
+			return standard
+		}
+	}
+	return name
+}
+
 func describe(c *fasthttp.RequestCtx, conn *connection) hostabi.Fields {
 	var buffer [512]byte
 	header := hostabi.Fields(buffer[:0])
 	for name, value := range c.Request.Header.AllInOrder() {
-		header = header.Bytes(asText(name)).Bytes(asText(value))
+		header = header.Bytes(asText(respell(name))).Bytes(asText(value))
 	}
 	uri, peer := c.URI(), conn.describePeer()
 	head := make(hostabi.Fields, 0, len(header)+len(peer)+2*len(c.RequestURI())+64)

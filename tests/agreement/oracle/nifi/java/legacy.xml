@@ -25,6 +25,7 @@
     <!-- The APIs that NiFi's bundles expect to find. -->
     <dependency><groupId>org.apache.nifi</groupId><artifactId>nifi-distributed-cache-client-service-api</artifactId></dependency>
     <dependency><groupId>org.apache.nifi</groupId><artifactId>nifi-ssl-context-service-api</artifactId></dependency>
+    <dependency><groupId>commons-logging</groupId><artifactId>commons-logging</artifactId><version>1.2</version></dependency>
     <dependency><groupId>org.apache.nifi</groupId><artifactId>nifi-record-serialization-service-api</artifactId></dependency>
     <dependency><groupId>org.apache.nifi</groupId><artifactId>nifi-schema-registry-service-api</artifactId></dependency>
   </dependencies>
