@@ -270,6 +270,9 @@ func (t *trial) withoutMock(attributes map[string]string) map[string]string {
 	}
 	for name, value := range attributes {
 		attributes[name] = strings.ReplaceAll(value, t.oracle.server.URL, t.site.origin)
+		if _, host, mocked := strings.Cut(t.site.origin, "://"); mocked && value == t.oracle.server.address().IP.String() {
+			attributes[name] = host
+		}
 	}
 	return attributes
 }
