@@ -1,6 +1,7 @@
 package grok
 
 import (
+	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -43,28 +44,45 @@ func (r *reader) Line() int { return r.began }
 
 func (r *reader) Close() { r.in.Close() }
 
+// readLine gives io.EOF after the last line. LF, CR LF and CR end one.
+func (r *reader) readLine() (string, error) {
+	for {
+		rest := r.in.Rest()
+		switch end := strings.IndexAny(rest, "\r\n"); {
+		case end >= 0 && (end+1 < len(rest) || r.in.Ended()):
+			if r.in.Pass(end + 1); strings.HasPrefix(rest[end:], "\r\n") {
+				r.in.Pass(1)
+			}
+			return rest[:end], nil
+		case rest == "" && r.in.Ended():
+			return "", io.EOF
+		case r.in.Ended():
+			r.in.Pass(len(rest))
+			return rest, nil
+		}
+		if err := r.in.More(); err != nil {
+			return "", err
+		}
+	}
+}
+
 // advance reads and matches the next line, in place of the one ahead.
 func (r *reader) advance() error {
-	text, _, ended := strings.Cut(r.in.Rest(), "\n")
-	for !ended && !r.in.Ended() {
-		if err := r.in.More(); err != nil {
-			return err
-		}
-		text, _, ended = strings.Cut(r.in.Rest(), "\n")
-	}
-	if r.ahead = (line{}); !ended && text == "" {
+	r.ahead = line{}
+	text, err := r.readLine()
+	if errors.Is(err, io.EOF) {
 		return nil
+	} else if err != nil {
+		return err
 	}
-	r.in.Pass(min(len(text)+1, len(r.in.Rest())))
 	if r.lines++; !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
 	}
 	arena := &r.arenas[r.turn]
 	arena.Reset()
-	r.ahead = line{number: r.lines, text: arena.Keep(strings.TrimSuffix(text, "\r"))}
+	r.ahead = line{number: r.lines, text: arena.Keep(text)}
 	for _, expression := range r.expressions {
 		r.call.Checkpoint()
-		var err error
 		if r.ahead.fields, err = (grok.Search{Pacer: r.call, Arena: arena}).Find(expression, r.ahead.text); err != nil {
 			return record.AtLine(r.lines, regex.LimitError(err))
 		} else if r.ahead.fields != nil {
@@ -101,13 +119,14 @@ func (r *reader) Next() (*record.Record, error) {
 // appended to, so they go into its _raw.
 func (r *reader) begin() error {
 	for {
-		if err := r.advance(); err != nil || r.ahead.fields != nil || r.noMatch == rawLine {
+		switch err := r.advance(); {
+		case err != nil || r.ahead.fields != nil || r.noMatch == rawLine:
 			return err
-		} else if r.ahead.number == 0 && len(r.raw) > 0 {
+		case r.ahead.number == 0 && len(r.raw) > 0:
 			return record.Malformed(1, "no line matches the property %q", expressionsProperty)
-		} else if r.ahead.number == 0 {
+		case r.ahead.number == 0:
 			return nil
-		} else if r.noMatch == appendLine && strings.TrimSpace(r.ahead.text) != "" {
+		case r.noMatch == appendLine && strings.TrimSpace(r.ahead.text) != "":
 			r.raw = append(append(r.raw, r.ahead.text...), '\n')
 		}
 		if err := r.weigh(); err != nil {
@@ -125,7 +144,10 @@ func (r *reader) weigh() error {
 }
 
 // gather takes the lines that belong to the record, up to the next one's.
+// Blank lines at its end only set it apart.
 func (r *reader) gather() error {
+	rawEnd, trailingEnd := len(r.raw), 0
+	defer func() { r.raw, r.trailing = r.raw[:rawEnd], r.trailing[:trailingEnd] }()
 	for inTrace := false; ; {
 		if err := r.advance(); err != nil || r.ahead.number == 0 || r.noMatch == rawLine {
 			return err
@@ -141,7 +163,9 @@ func (r *reader) gather() error {
 		default:
 			continue
 		}
-		r.raw = append(append(r.raw, '\n'), text...)
+		if r.raw = append(append(r.raw, '\n'), text...); strings.TrimSpace(text) != "" {
+			rawEnd, trailingEnd = len(r.raw), len(r.trailing)
+		}
 		if err := r.weigh(); err != nil {
 			return err
 		}

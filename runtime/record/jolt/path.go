@@ -150,16 +150,16 @@ func (s syntax) path(text string) (p path) {
 		if at := indexUnescaped(text, ".["); at >= 0 {
 			end = at
 		}
-		switch {
-		case text[0] == '.':
+		switch text[0] {
+		case '.':
 			end = 1
-		case text[0] == '[':
+		case '[':
 			inside, rest := s.cutGroup(text, "[]")
 			if rest != "" && rest[0] != '.' && rest[0] != '[' {
 				s.refuse("a dot must come between ] and %s", record.Quote(rest))
 			}
 			p, end = append(p, s.index(inside)), len(text)-len(rest)
-		case text[0] == '@':
+		case '@':
 			if strings.HasPrefix(text, "@(") {
 				_, rest := s.cutGroup(text[1:], "()")
 				end = len(text) - len(rest)
@@ -208,11 +208,12 @@ func (t template) String() string {
 
 func (r *Runner) resolve(ref reference) string {
 	from := r.up(ref.up)
-	if from == nil {
+	switch {
+	case from == nil:
 		stop(hostabi.Invalid, "&%d leads above the root", ref.up)
-	} else if ref.capture == 0 {
+	case ref.capture == 0:
 		return from.key
-	} else if ref.capture > len(from.captures) {
+	case ref.capture > len(from.captures):
 		stop(hostabi.Invalid, "&(%d,%d) needs %[2]d wildcards inside the key that matched %s", ref.up, ref.capture, record.Quote(from.key))
 	}
 	return from.captures[ref.capture-1]

@@ -105,7 +105,7 @@ func compileTargets(s spec) (targets []path) {
 
 func (rules *shiftRules) add(s spec, key string, rule shiftRule) {
 	parser := syntax{spec: s, levels: s.depth + rootLevels - 1}
-	if key == "" || !strings.Contains("@$#", key[:1]) {
+	if strings.IndexAny(key, "@$#") != 0 {
 		rules.addMatching(parser, key, &rule)
 		return
 	} else if rule.inner != nil && (key == "@" || key[0] != '@') {

@@ -54,6 +54,14 @@ cases:
     input: ["a:1;\nb:;\n", "a:x;\n"]
     expect: {success: ['[{"n":1},{"n":null}]'], failure: ["a:x;\n"]}
 
+  - name: takes a lone CR as a line ending
+    input: ["INFO a\rINFO b\r"]
+    expect: {success: [{json: [{level: INFO, message: a, stackTrace: null, _raw: INFO a}, {level: INFO, message: b, stackTrace: null, _raw: INFO b}]}]}
+
+  - name: unlike NiFi, leaves out blank lines after a message
+    input: ["INFO a\n\nb\n \n\n"]
+    expect: {success: [{json: [{level: INFO, message: "a\n\nb", stackTrace: null, _raw: "INFO a\n\nb"}]}]}
+
   - name: unlike NiFi, keeps the lines before the first match as lines
     input: ["a title\nINFO started\n"]
     expect: {success: [{json: [{level: INFO, message: started, stackTrace: null, _raw: "a title\nINFO started"}]}]}
