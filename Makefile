@@ -23,7 +23,7 @@ SDK_PROGRAMS = cmd/weir/internal/project/templates tests/integration/sdks
 build: $(BIN)/weir
 
 run: $(BIN)/weir $(BIN)/upper.wasm
-	@exec $(BIN)/weir serve --listen '$(LISTEN)' --data '$(DATA)' --demo $(BIN)/upper.wasm
+	@exec $(BIN)/weir serve --listen '$(LISTEN)' --data '$(DATA)' --sign-in-link --demo $(BIN)/upper.wasm
 
 # For example: make reverse-geo GEOCODER=slow ARGS='--param timeout=1s'
 reverse-geo: FLOW = flow.yaml

@@ -112,9 +112,10 @@ func describeLogin(r *request) error {
 	return r.result(loginTerms{provider.Endpoint().AuthURL, r.server.identities.ClientID, r.server.identities.Scopes}, nil)
 }
 
-// loginRequest has either an authorization code with its PKCE verifier, or an ID token.
+// loginRequest has an authorization code with its PKCE verifier, or an ID token, or only the code of a sign-in link.
 type loginRequest struct {
-	Tenant       string `json:"tenant"`
+	Link         string `json:"link,omitempty"`
+	Tenant       string `json:"tenant,omitempty"`
 	Code         string `json:"code,omitempty"`
 	CodeVerifier string `json:"codeVerifier,omitempty"`
 	RedirectURL  string `json:"redirectUrl,omitempty"`
@@ -125,6 +126,9 @@ func logIn(r *request) error {
 	var wanted loginRequest
 	if err := r.readJSON(&wanted); err != nil {
 		return err
+	}
+	if wanted.Link != "" {
+		return r.beginSession(r.server.workspace.RedeemLink(wanted.Link, r.server.identities.SessionTime))
 	}
 	provider, ctx, err := r.reachProvider()
 	if err != nil {
@@ -151,7 +155,7 @@ func logIn(r *request) error {
 	if wanted.IDToken != "" { // which can be replayed, so it must not buy more time than it has
 		lifetime = min(lifetime, proof.Expiry.Sub(r.server.now()))
 	}
-	return r.beginSession(wanted.Tenant, identity, lifetime)
+	return r.beginSession(r.server.workspace.SignIn(wanted.Tenant, identity, lifetime))
 }
 
 // redeem exchanges a code for an ID token. The server does it, and not the
@@ -176,8 +180,7 @@ func (r *request) redeem(ctx context.Context, provider *oidc.Provider, wanted lo
 }
 
 // beginSession audits after the change, since the token is of no use until it is sent.
-func (r *request) beginSession(tenant string, identity workspace.Identity, lifetime time.Duration) error {
-	token, err := r.server.workspace.SignIn(tenant, identity, lifetime)
+func (r *request) beginSession(token workspace.NewToken, err error) error {
 	if err != nil {
 		return err
 	}
@@ -192,6 +195,10 @@ func (r *request) beginSession(tenant string, identity workspace.Identity, lifet
 func logOut(r *request) error {
 	if r.token.Subject == "" {
 		return refuse(http.StatusConflict, "this token is not a session; an admin can revoke it")
+	}
+	if r.owner == nil {
+		r.server.workspace.EndLinkSession(r.token)
+		return r.done(nil)
 	}
 	return r.done(r.owner.RevokeToken(r.token.ID))
 }

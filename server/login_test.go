@@ -133,3 +133,24 @@ func TestAProviderThatIsDownCostsOnlySigningIn(t *testing.T) {
 	require.ErrorContains(t, OIDC{Issuer: "http://id.example.com", ClientID: "c"}.Check(), "https")
 	require.ErrorContains(t, OIDC{Issuer: "https://id.example.com"}.Check(), "client id")
 }
+
+func TestASignInLinkWorksOnceAndBriefly(t *testing.T) {
+	clock := clockwork.NewFakeClock()
+	r := newRig(t, func(r *rig) { r.settings.Clock = clock })
+	first, second, late := r.server.workspace.NewLink(), r.server.workspace.NewLink(), r.server.workspace.NewLink()
+	begin := func(link string) *client {
+		return r.as(decode[workspace.NewToken](r.logIn(loginRequest{Link: link}).want(201)).Token)
+	}
+	leaving, staying := begin(first), begin(second)
+	r.logIn(loginRequest{Link: first}).want(401, "has been used")
+	r.as(first).do("GET", home, nil).want(401)
+	leaving.get("/api/v1/audit").want(200, "logIn")
+	leaving.do("DELETE", loginPath, nil).want(204)
+	leaving.do("GET", home, nil).want(401)
+
+	clock.Advance(workspace.LinkTime)
+	r.logIn(loginRequest{Link: late}).want(401)
+	staying.get(home)
+	clock.Advance(12 * time.Hour)
+	staying.do("GET", home, nil).want(401)
+}

@@ -102,7 +102,7 @@ func accessRoutes() []route {
 		summary: "Say where to sign in", gives: asJSON(loginTerms{}),
 	}, {
 		method: http.MethodPost, path: loginPath, id: "logIn", permission: anyone, handle: logIn,
-		summary: "Exchange the OIDC provider's code or ID token for a session", takes: asJSON(loginRequest{}), gives: asJSON(workspace.NewToken{}), statuses: created,
+		summary: "Exchange a sign-in link, or the OIDC provider's code or ID token, for a session", takes: asJSON(loginRequest{}), gives: asJSON(workspace.NewToken{}), statuses: created,
 	}, {
 		method: http.MethodDelete, path: loginPath, id: "logOut", permission: view, handle: logOut,
 		summary: "End the session in use",

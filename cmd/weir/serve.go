@@ -33,6 +33,7 @@ const (
 type serveOptions struct {
 	address, demoModule string
 	chainFile, keyFile  string
+	printsLink          bool
 	workspace           workspace.Options
 	server              server.Options
 }
@@ -99,6 +100,7 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 func addAccessFlags(flags *pflag.FlagSet, options *serveOptions) {
 	flags.StringVar(&options.chainFile, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE`, which is read again when it changes")
 	flags.StringVar(&options.keyFile, "tls-key", "", "its private key, in `FILE`")
+	flags.BoolVar(&options.printsLink, "sign-in-link", false, "print a link that opens the canvas as the operator, once")
 	oidc := &options.server.OIDC
 	flags.StringVar(&oidc.Issuer, "oidc-issuer", "", "let tenants' members sign in through the OIDC provider at `URL`")
 	flags.StringVar(&oidc.ClientID, "oidc-client-id", "", "the server's `ID` there; any secret is "+workspace.ClientSecretVariable)
@@ -166,6 +168,9 @@ func serve(command *cobra.Command, runtime *workspace.Runtime, options serveOpti
 		terminal.Printf(out, "The admin token is in %s", file)
 	}
 	fmt.Fprint(out, tour)
+	if options.printsLink {
+		terminal.Printf(out, "Open the canvas within %.0f minutes: %s/#link=%s", workspace.LinkTime.Minutes(), url, space.NewLink())
+	}
 
 	select {
 	case err = <-ended:

@@ -32,7 +32,7 @@ var tokenPattern = regexp.MustCompile(tokenPrefix + "[A-Z2-7]{8,}")
 // Role is a named set of permissions.
 type Role string
 
-// The roles. Only the admin token has RoleOperator.
+// The roles. Only the admin token and a sign-in link give RoleOperator.
 const (
 	RoleViewer   Role = "viewer"
 	RoleSender   Role = "sender"
@@ -125,7 +125,7 @@ func (w *Workspace) Authenticate(value []byte) (*TokenInfo, *Tenant, error) {
 	found := w.tokens[hash]
 	w.mu.RUnlock()
 	switch {
-	case found.token == nil:
+	case found.token == nil, found.owner == nil && w.hasExpired(found.token):
 		return nil, nil, ErrUnauthenticated
 	case found.owner != nil:
 		return found.token, found.owner, found.owner.checkUse(found.token)

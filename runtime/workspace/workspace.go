@@ -45,6 +45,8 @@ type Workspace struct {
 	audit      *AuditLog
 
 	loaders sync.WaitGroup
+	// links has, by the hash of its code, when each unused sign-in link expires.
+	links sync.Map
 
 	creating sync.Mutex
 	// granting is held while one tenant's listen grants are compared with the others'.

@@ -98,6 +98,10 @@ test("markup stays text, and a download is not rendered", async ({ weir, page })
   expect(await readFile(await saved.path(), "utf8")).toBe(markup);
   expect(page.context().pages()).toHaveLength(1);
 
+  await weir.visit("logs");
+  await expect(page.getByRole("row", { name: "warn" })).toContainText(`test / ${markup}${markup}`);
+  await screenshot(page, "logs");
+
   const policy = (await fetch(weir.url)).headers.get("Content-Security-Policy");
   expect(policy).toContain("default-src 'none'; script-src 'self'; style-src 'self';");
   expect(policy).not.toContain("unsafe");

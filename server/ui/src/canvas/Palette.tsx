@@ -28,6 +28,7 @@ export function Palette({ onAdd }: { onAdd: (addition: Addition) => void }) {
     type: "button" as const,
     draggable: true,
     onDragStart: (event: DragEvent) => event.dataTransfer.setData(additionType, JSON.stringify(addition)),
+    onDragEnd: () => setSearch(""),
     onClick: () => onAdd(addition),
   });
   return (

@@ -47,7 +47,7 @@ const Tag = memo(function Tag({ id, title }: { id: string; title: string }) {
         <>
           <div className="row">
             <strong>{amount(status.queued.count)}</strong>
-            <span className="muted">{size(status.queued.bytes)}</span>
+            <span className="muted">({size(status.queued.bytes)})</span>
           </div>
           <Meter share={fullness(status)} label="Back pressure" />
         </>

@@ -8,6 +8,10 @@ export interface CatalogEntry {
   module?: string;
 }
 
+export function titleOf({ descriptor, module }: CatalogEntry): string {
+  return module ? `${descriptor.type} (${module})` : descriptor.type;
+}
+
 export async function loadCatalog(tenant: string): Promise<CatalogEntry[]> {
   const [builtIn, modules] = await Promise.all([
     answer(api.GET("/api/v1/components")),

@@ -9,6 +9,9 @@ const typingPause = 200;
 export async function review(signal?: AbortSignal): Promise<Review> {
   const { path, flow } = useDraft.getState();
   const found = await answer(api.POST("/api/v1/tenants/{tenant}/flows/{flow}/draft/review", { params: { path }, body: flow, signal }));
+  // The server words its advice for someone who edits the file.
+  for (const finding of found.findings)
+    finding.message = finding.message.replace(/list (it|them) under autoTerminate/, "drop $1 under Routing");
   if (useDraft.getState().flow === flow) useDraft.setState({ review: found, reviewError: undefined });
   return found;
 }

@@ -10,6 +10,7 @@ import { Failure } from "../kit/Failure";
 import { DropPage, FileButton } from "../kit/files";
 import { moment, plural } from "../kit/format";
 import { askingToForce, attempt, confirm } from "../kit/notices";
+import { Table } from "../kit/Table";
 import { useMay } from "../session/session";
 import { href } from "../shell/place";
 import { NewFlowDialog } from "./NewFlowDialog";
@@ -46,53 +47,44 @@ export function FlowsPage({ tenant }: { tenant: string }) {
         )}
       </div>
       <Failure error={flows.error} />
-      {flows.data?.length === 0 && <p className="card empty">There are no flows yet.</p>}
-      {flows.data?.[0] && (
-        <div className="card">
-          <table>
-            <thead>
-              <tr>
-                <th>Name</th>
-                <th>State</th>
-                <th className="number">Revision</th>
-                <th>Saved</th>
-                {editable && <th />}
-              </tr>
-            </thead>
-            <tbody>
-              {flows.data.map((flow) => {
-                const problems = flow.problems?.filter(({ warning }) => !warning).length ?? 0;
-                return (
-                  <tr key={flow.name}>
-                    <td>
-                      <a href={href(tenant, "flows", flow.name)}>
-                        <strong>{flow.name}</strong>
-                      </a>
-                    </td>
-                    <td>
-                      <span className={flow.running ? "chip good" : "chip plain"}>{flow.running ? "Running" : "Stopped"}</span>{" "}
-                      {problems > 0 && <span className="chip bad">{plural(problems, "problem")}</span>}
-                    </td>
-                    <td className="number">{flow.revision}</td>
-                    <td className="muted">
-                      {moment(flow.saved)} {flow.author && `by ${flow.author}`}
-                    </td>
-                    {editable && (
-                      <td className="number">
-                        <Button tone="quiet" icon={Trash2} title={`Delete ${flow.name}`} onClick={() => attempt(() => remove(flow))} />
-                      </td>
-                    )}
-                  </tr>
-                );
-              })}
-            </tbody>
-          </table>
-        </div>
-      )}
+      <Table
+        label="Flows"
+        rows={flows.data}
+        keyOf={({ name }) => name}
+        empty="There are no flows yet."
+        columns={[
+          {
+            title: "Name",
+            cell: ({ name }) => (
+              <a href={href(tenant, "flows", name)}>
+                <strong>{name}</strong>
+              </a>
+            ),
+          },
+          { title: "State", cell: (flow) => <FlowState flow={flow} /> },
+          { title: "Saved", cell: ({ saved, author }) => `${moment(saved)}${author ? ` by ${author}` : ""}` },
+          { title: "Revision", number: true, cell: ({ revision }) => revision },
+          editable && {
+            title: "",
+            number: true,
+            cell: (flow) => <Button tone="quiet" icon={Trash2} title={`Delete ${flow.name}`} onClick={() => attempt(() => remove(flow))} />,
+          },
+        ]}
+      />
       {editable && (
         <p className="muted">Drop a NiFi template, flow definition, registry snapshot or MiNiFi file on this page to import it.</p>
       )}
       {creating && <NewFlowDialog tenant={tenant} file={creating.file} onClose={() => setCreating(undefined)} />}
     </DropPage>
+  );
+}
+
+function FlowState({ flow }: { flow: FlowInfo }) {
+  const problems = flow.problems?.filter(({ warning }) => !warning).length ?? 0;
+  return (
+    <>
+      <span className={flow.running ? "chip good" : "chip plain"}>{flow.running ? "Running" : "Stopped"}</span>{" "}
+      {problems > 0 && <span className="chip bad">{plural(problems, "problem")}</span>}
+    </>
   );
 }

@@ -5,17 +5,9 @@ import { useQuery } from "../api/useQuery";
 import { Dialog } from "../kit/Dialog";
 import { Failure, Problems } from "../kit/Failure";
 import { TextField } from "../kit/Field";
+import { nameFrom } from "../kit/files";
 import { plural } from "../kit/format";
 import { go } from "../shell/place";
-
-/** Turns a file's name into one that a flow may have. */
-function nameFrom(file: File): string {
-  return file.name
-    .replace(/(\.(json|xml|ya?ml|gz))+$/i, "")
-    .replace(/[^A-Za-z0-9_.-]+/g, "-")
-    .replace(/^[_.-]+/, "")
-    .slice(0, 60);
-}
 
 /** Creates an empty flow, or imports a file after showing its report. */
 export function NewFlowDialog({ tenant, file, onClose }: { tenant: string; file?: File; onClose: () => void }) {

@@ -121,6 +121,7 @@ function ParameterSet({ title, parameters = [], onChange, tools, children }: Set
               {name}
             </strong>
             <Select
+              label={`Source of ${name}`}
               choices={Object.entries(sources)}
               value={source}
               onChange={(next) => replace({ name, sensitive, comments, [next as Source]: "" })}

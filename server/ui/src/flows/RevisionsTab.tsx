@@ -10,6 +10,7 @@ import { Failure } from "../kit/Failure";
 import { download } from "../kit/files";
 import { moment } from "../kit/format";
 import { askingToForce, attempt, confirm, notify } from "../kit/notices";
+import { Table } from "../kit/Table";
 import { Tabs } from "../kit/Tabs";
 import { useMay } from "../session/session";
 
@@ -31,25 +32,30 @@ export function RevisionsTab() {
       <h1>Revisions</h1>
       <Failure error={list.error} />
       <div className="revisions">
-        <div className="card">
-          <table>
-            <tbody>
-              {list.data?.map(({ revision, saved, author }) => (
-                <tr key={revision} aria-selected={revision === chosen} onClick={() => setChosen(revision)}>
-                  <td>
-                    <button type="button" className="link">
-                      Revision {revision}
-                    </button>{" "}
-                    {revision === current && <span className="chip good">current</span>}
-                    <p className="muted">
-                      {moment(saved)} {author && `by ${author}`}
-                    </p>
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
+        <Table
+          label="Revisions"
+          rows={list.data}
+          keyOf={({ revision }) => revision}
+          empty=""
+          isSelected={({ revision }) => revision === chosen}
+          onSelect={({ revision }) => setChosen(revision)}
+          columns={[
+            {
+              title: "Newest first",
+              cell: ({ revision, saved, author }) => (
+                <>
+                  <button type="button" className="link">
+                    Revision {revision}
+                  </button>{" "}
+                  {revision === current && <span className="chip good">current</span>}
+                  <p className="muted">
+                    {moment(saved)} {author && `by ${author}`}
+                  </p>
+                </>
+              ),
+            },
+          ]}
+        />
         <Revision number={chosen} onRolledBack={() => setChosen(undefined)} />
       </div>
     </div>

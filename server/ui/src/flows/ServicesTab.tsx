@@ -3,7 +3,7 @@ import { Power, PowerOff, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { answer, api } from "../api/client";
 import type { DraftComponent, DraftGroup } from "../api/schema";
-import { descriptorOf, typeName } from "../draft/catalog";
+import { descriptorOf, titleOf, typeName } from "../draft/catalog";
 import { allGroups, nameOf } from "../draft/model";
 import { addService } from "../draft/services";
 import { edit, editGroup, editor, useDraft, useFindings } from "../draft/store";
@@ -14,6 +14,7 @@ import { Button } from "../kit/Button";
 import { Select } from "../kit/Field";
 import { plural } from "../kit/format";
 import { attempt } from "../kit/notices";
+import { Table } from "../kit/Table";
 import { Tabs } from "../kit/Tabs";
 import { Bulletins, State } from "../live/State";
 import { useLive } from "../live/store";
@@ -22,13 +23,11 @@ import { flowHref } from "./places";
 
 export function ServicesTab({ selected }: { selected: string }) {
   const flow = useDraft((state) => state.flow);
+  const live = useLive((state) => state.services);
   const offered = useDraft((state) => state.catalog).filter(({ descriptor }) => descriptor.provides);
   const services = allGroups(flow).flatMap((group) => (group.services ?? []).map((service) => ({ group, service })));
   const shown = services.find(({ service }) => service.id === selected) ?? services[0];
-  const choices = offered.map(({ descriptor, module }, index): [string, string] => [
-    String(index),
-    descriptor.type + (module ? ` (${module})` : ""),
-  ]);
+  const choices = offered.map((entry, index): [string, string] => [String(index), titleOf(entry)]);
   const add = (index?: string) => {
     const entry = offered[Number(index)];
     if (entry) edit((root) => (location.hash = flowHref("services", addService(root, root, entry).id)));
@@ -45,60 +44,40 @@ export function ServicesTab({ selected }: { selected: string }) {
             </label>
           )}
         </div>
-        {shown ? (
-          <div className="card">
-            <table>
-              <thead>
-                <tr>
-                  {["Name", "Type", "Group", "State", "Used by"].map((title) => (
-                    <th key={title}>{title}</th>
-                  ))}
-                </tr>
-              </thead>
-              <tbody>
-                {services.map((entry) => (
-                  <ServiceRow key={entry.service.id} {...entry} selected={entry === shown} />
-                ))}
-              </tbody>
-            </table>
-          </div>
-        ) : (
-          <p className="card empty">
-            This flow has no services. They hold what processors share, such as record formats, lookups and TLS settings.
-          </p>
-        )}
+        <Table
+          label="Services"
+          rows={services}
+          keyOf={({ service }) => service.id}
+          isSelected={(entry) => entry === shown}
+          onSelect={({ service }) => (location.hash = flowHref("services", service.id))}
+          empty="This flow has no services. They hold what processors share, such as record formats, lookups and TLS settings."
+          columns={[
+            { title: "Name", cell: ({ service }) => <a href={flowHref("services", service.id)}>{nameOf(service)}</a> },
+            { title: "Type", cell: ({ service }) => typeName(service) },
+            { title: "Group", cell: ({ group }) => (group.id ? nameOf(group) : "The flow") },
+            { title: "State", cell: ({ service }) => <ServiceState id={service.id} /> },
+            { title: "Used by", cell: ({ service }) => live.get(service.id)?.usedBy?.join(", ") },
+          ]}
+        />
       </div>
       {shown && <ServicePanel {...shown} />}
     </div>
   );
 }
 
-interface Props {
-  group: DraftGroup;
-  service: DraftComponent;
-}
-
-function ServiceRow({ group, service, selected }: Props & { selected: boolean }) {
-  const status = useLive((live) => live.services.get(service.id));
-  const problems = useFindings(service.id).filter(({ warning }) => !warning).length;
+function ServiceState({ id }: { id: string }) {
+  const status = useLive((live) => live.services.get(id));
+  const problems = useFindings(id).filter(({ warning }) => !warning).length;
   return (
-    <tr aria-selected={selected}>
-      <td>
-        <a href={flowHref("services", service.id)}>{nameOf(service)}</a>
-      </td>
-      <td>{typeName(service)}</td>
-      <td className="muted">{group.id ? nameOf(group) : "The flow"}</td>
-      <td>
-        <State status={status} /> {problems > 0 && <span className="chip bad">{plural(problems, "problem")}</span>}
-      </td>
-      <td className="muted">{status?.usedBy?.join(", ")}</td>
-    </tr>
+    <>
+      <State status={status} /> {problems > 0 && <span className="chip bad">{plural(problems, "problem")}</span>}
+    </>
   );
 }
 
 const tabs = ["Properties", "Settings"] as const;
 
-function ServicePanel({ group, service }: Props) {
+function ServicePanel({ group, service }: { group: DraftGroup; service: DraftComponent }) {
   const descriptor = useDraft((state) => descriptorOf(state.catalog, service));
   const findings = useFindings(service.id);
   const status = useLive((live) => live.services.get(service.id));

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { DraftComponent } from "../api/schema";
-import { descriptorOf } from "../draft/catalog";
+import { descriptorOf, titleOf, typeName } from "../draft/catalog";
+import { allGroups } from "../draft/model";
 import { keepingReferences } from "../draft/services";
 import { type Editor, useDraft, useFindings } from "../draft/store";
 import { Checkbox, SelectField, TextField } from "../kit/Field";
@@ -32,6 +33,15 @@ export function ComponentSettings({
   const bind = binder(component, edit, findings);
   const needs = descriptorOf(catalog, component)?.needs ?? [];
   const kinds = new Set([...needs, ...(needs.includes("http") ? ["credentials"] : []), ...Object.keys(component.grants ?? {})]);
+  const isService = useDraft((state) => allGroups(state.flow).some((group) => group.services?.includes(component)));
+  const offered = catalog.filter(({ descriptor }) => Boolean(descriptor.provides) === isService);
+  const types = offered.map((entry, index): [string, string] => [String(index), titleOf(entry)]);
+  const current = offered.findIndex(({ descriptor }) => descriptor === descriptorOf(catalog, component));
+  const retype = (index?: string) => {
+    const entry = offered[Number(index)];
+    if (entry)
+      edit(undefined, (edited) => Object.assign(edited, { type: entry.descriptor.type, module: entry.module, declared: undefined }));
+  };
   const rename = (name?: string) => edit("name", (edited, _, flow) => keepingReferences(flow, catalog, () => (edited.name = name)));
   const grant = (kind: string, granted: string[]) => {
     const grants = Object.entries({ ...component.grants, [kind]: granted }).filter(([, list]) => list.length > 0);
@@ -40,6 +50,13 @@ export function ComponentSettings({
   return (
     <>
       <TextField label="Name" {...bind("name")} onChange={rename} />
+      <SelectField
+        label="Type"
+        help="Another type keeps the properties and the connections."
+        choices={types}
+        value={current < 0 ? typeName(component) : String(current)}
+        onChange={retype}
+      />
       <Enabled component={component} edit={edit} />
       {children}
       {component.module && <TextField label="Module" help="Write `name@digest` to pin a version." {...bind("module")} />}

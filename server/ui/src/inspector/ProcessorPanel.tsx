@@ -27,7 +27,7 @@ export function ProcessorPanel({ group, processor, tools }: { group: DraftGroup;
     <>
       <Heading
         title={nameOf(processor)}
-        subtitle={[typeName(processor), descriptor?.summary].filter(Boolean).join(": ")}
+        subtitle={descriptor?.summary ?? typeName(processor)}
         tools={
           <>
             <State status={status} />

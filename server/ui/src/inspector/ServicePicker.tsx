@@ -1,6 +1,6 @@
 import { Settings2 } from "lucide-react";
 import type { DraftComponent, DraftGroup, Property } from "../api/schema";
-import { type CatalogEntry, descriptorOf } from "../draft/catalog";
+import { type CatalogEntry, descriptorOf, titleOf } from "../draft/catalog";
 import { nameOf, setProperty } from "../draft/model";
 import { addService, findService, referenceTo, visibleServices } from "../draft/services";
 import { type Editor, useDraft } from "../draft/store";
@@ -30,7 +30,7 @@ export function ServicePicker({ id, group, property, value, edit }: Props) {
     ...catalog
       .filter(({ descriptor }) => fits(descriptor))
       .map((entry) => ({
-        text: `New ${entry.descriptor.type}`,
+        text: `New ${titleOf(entry)}`,
         choose: (into: DraftGroup, root: DraftGroup) => nameOf(addService(root, into, entry)),
       })),
   ];

@@ -1,5 +1,6 @@
 import { Refusal } from "../api/client";
 import type { Problem } from "../api/schema";
+import { Prose } from "./Field";
 import { sentence } from "./format";
 
 export function Failure({ error }: { error: unknown }) {
@@ -16,7 +17,7 @@ export function Problems({ problems }: { problems: Problem[] }) {
   return problems.map((problem, index) => (
     <p key={index} className={problem.warning ? "note warn" : "note bad"}>
       {problem.component && <strong>{problem.component}: </strong>}
-      {problem.component ? problem.message : sentence(problem.message)}
+      <Prose text={problem.component ? problem.message : sentence(problem.message)} />
     </p>
   ));
 }

@@ -68,18 +68,20 @@ export function TextField({ value, onChange, placeholder, lines, ...field }: Val
 /** The choices map values to what people read. A value that is none of them stays on offer. */
 export function Select({
   id,
+  label,
   value = "",
   choices,
   onChange,
 }: {
   id?: string;
+  label?: string;
   value?: string;
   choices: [string, string][];
   onChange: ValueProps["onChange"];
 }) {
   const chosen = choices.find(([choice]) => choice === value) ?? choices.find(([choice]) => choice.toLowerCase() === value.toLowerCase());
   return (
-    <select id={id} value={chosen?.[0] ?? value} onChange={(event) => onChange(event.target.value || undefined)}>
+    <select id={id} aria-label={label} value={chosen?.[0] ?? value} onChange={(event) => onChange(event.target.value || undefined)}>
       {[...choices, ...(chosen ? [] : [[value, value]])].map(([choice, text]) => (
         <option key={choice} value={choice}>
           {text}

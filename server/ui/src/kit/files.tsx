@@ -55,3 +55,12 @@ export function download(data: BlobPart, name: string): void {
   link.click();
   URL.revokeObjectURL(link.href);
 }
+
+/** Turns a file's name into one that a flow or a module may have. */
+export function nameFrom(file: File): string {
+  return file.name
+    .replace(/(\.(json|xml|ya?ml|gz|wasm))+$/i, "")
+    .replace(/[^A-Za-z0-9_.-]+/g, "-")
+    .replace(/^[_.-]+/, "")
+    .slice(0, 60);
+}

@@ -1,4 +1,4 @@
-import { X } from "lucide-react";
+import { CircleCheck, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { create } from "zustand";
 import { isRefusal } from "../api/client";
@@ -66,7 +66,13 @@ export function Notices() {
       {toast && (
         <div ref={layer} className="toasts" popover="manual" role="status">
           <div className="card row">
-            {toast.message ? <p className="note good spacer">{toast.message}</p> : <Failure error={toast.error} />}
+            {toast.message ? (
+              <p className="row spacer done">
+                <CircleCheck size={16} color="var(--good)" /> {toast.message}
+              </p>
+            ) : (
+              <Failure error={toast.error} />
+            )}
             <Button tone="quiet" icon={X} title="Dismiss" onClick={() => useNotices.setState({ toast: undefined })} />
           </div>
         </div>

@@ -3,7 +3,7 @@ import { RefreshCw } from "lucide-react";
 import { useCallback, useState } from "react";
 import { create } from "zustand";
 import { answer, api } from "../api/client";
-import type { DraftConnection, DraftGroup } from "../api/schema";
+import type { DraftConnection, DraftGroup, FlowFile } from "../api/schema";
 import { useQuery } from "../api/useQuery";
 import { connectionName } from "../draft/model";
 import { useDraft } from "../draft/store";
@@ -12,6 +12,7 @@ import { Dialog } from "../kit/Dialog";
 import { Failure } from "../kit/Failure";
 import { moment, plural, size } from "../kit/format";
 import { attempt, confirm, notify } from "../kit/notices";
+import { type Column, Table } from "../kit/Table";
 import { Tabs } from "../kit/Tabs";
 import { Countdown } from "../live/State";
 import { useLive } from "../live/store";
@@ -55,6 +56,26 @@ function Places({ connection }: { connection: string }) {
     </>
   );
 }
+
+const columns: Column<FlowFile>[] = [
+  {
+    title: "Filename",
+    cell: ({ attributes, uuid, penaltyExpiresAt }) => (
+      <>
+        <button type="button" className="link">
+          {attributes.filename || uuid}
+        </button>{" "}
+        {penaltyExpiresAt && (
+          <span className="chip warn">
+            Penalized <Countdown until={penaltyExpiresAt} />
+          </span>
+        )}
+      </>
+    ),
+  },
+  { title: "Size", number: true, cell: (file) => size(file.size) },
+  { title: "Queued", number: true, cell: ({ lastQueueDate }) => moment(lastQueueDate) },
+];
 
 function Listing({ connection, place, total }: { connection: string; place: "queue" | "quarantine"; total: number }) {
   const flow = useDraft((state) => state.path);
@@ -104,40 +125,15 @@ function Listing({ connection, place, total }: { connection: string; place: "que
           </Button>
         </div>
         <Failure error={page.error} />
-        {files?.length === 0 && (
-          <p className="empty">{total > 0 ? "They are being worked on, leased or held for a merge." : `The ${place} is empty.`}</p>
-        )}
-        {file && (
-          <div className="card">
-            <table>
-              <thead>
-                <tr>
-                  <th>Filename</th>
-                  <th className="number">Size</th>
-                  <th className="number">Queued</th>
-                </tr>
-              </thead>
-              <tbody>
-                {files?.map((listed) => (
-                  <tr key={listed.uuid} aria-selected={listed === file} onClick={() => setUuid(listed.uuid)}>
-                    <td>
-                      <button type="button" className="link">
-                        {listed.attributes.filename || listed.uuid}
-                      </button>{" "}
-                      {listed.penaltyExpiresAt && (
-                        <span className="chip warn">
-                          Penalized <Countdown until={listed.penaltyExpiresAt} />
-                        </span>
-                      )}
-                    </td>
-                    <td className="number">{size(listed.size)}</td>
-                    <td className="number">{moment(listed.lastQueueDate)}</td>
-                  </tr>
-                ))}
-              </tbody>
-            </table>
-          </div>
-        )}
+        <Table
+          label="FlowFiles"
+          rows={files}
+          keyOf={(listed) => listed.uuid}
+          isSelected={(listed) => listed === file}
+          onSelect={(listed) => setUuid(listed.uuid)}
+          empty={total > 0 ? "They are being worked on, leased or held for a merge." : `The ${place} is empty.`}
+          columns={columns}
+        />
         {(after ?? next) && (
           <div className="row end">
             <Button disabled={!after} onClick={() => setPages(pages.slice(0, -1))}>

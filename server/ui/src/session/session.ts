@@ -25,7 +25,7 @@ api.use({
 const ranks = ["viewer", "editor", "admin", "operator"] as const;
 export type Rank = (typeof ranks)[number];
 
-function reaches(role: string | undefined, least: Rank): boolean {
+export function reaches(role: string | undefined, least: Rank): boolean {
   return ranks.indexOf(role as Rank) >= ranks.indexOf(least);
 }
 

@@ -2,8 +2,13 @@ import "./shell.css";
 import { FlowPage } from "../flows/FlowPage";
 import { FlowsPage } from "../flows/FlowsPage";
 import { Notices } from "../kit/notices";
+import { LogsPage } from "../logs/LogsPage";
+import { ModulePage } from "../modules/ModulePage";
+import { ModulesPage } from "../modules/ModulesPage";
 import { useSession } from "../session/session";
 import { SignIn } from "../session/SignIn";
+import { TenantPage } from "../tenants/TenantPage";
+import { TenantsPage } from "../tenants/TenantsPage";
 import { usePlace } from "./place";
 import { TopBar } from "./TopBar";
 
@@ -22,10 +27,22 @@ export function App() {
 }
 
 function Page({ tenant, page, rest }: { tenant: string; page: string; rest: string[] }) {
-  const [name, tab = "canvas", detail = ""] = rest;
+  const [name, second, third = ""] = rest;
   switch (page) {
     case "flows":
-      return name ? <FlowPage key={name} tenant={tenant} name={name} tab={tab} detail={detail} /> : <FlowsPage tenant={tenant} />;
+      return name ? (
+        <FlowPage key={name} tenant={tenant} name={name} tab={second ?? "canvas"} detail={third} />
+      ) : (
+        <FlowsPage tenant={tenant} />
+      );
+    case "modules":
+      return name ? <ModulePage key={name} tenant={tenant} name={name} version={second ?? ""} /> : <ModulesPage tenant={tenant} />;
+    case "logs":
+      return <LogsPage tenant={tenant} />;
+    case "tenant":
+      return <TenantPage tenant={tenant} tab={name ?? "usage"} />;
+    case "tenants":
+      return <TenantsPage />;
     default:
       return <p className="empty">There is no such page.</p>;
   }

@@ -3,12 +3,18 @@ import { answer, api } from "../api/client";
 import { useQuery } from "../api/useQuery";
 import { Button } from "../kit/Button";
 import { attempt } from "../kit/notices";
-import { signOut, useMay, useSession } from "../session/session";
+import { type Rank, reaches, signOut, useMay, useSession } from "../session/session";
 import logo from "./logo.svg";
 import { go, href } from "./place";
 import { switchTheme, useTheme } from "./theme";
 
-const pages = [{ page: "flows", title: "Flows" }];
+const pages: { page: string; title: string; least: Rank }[] = [
+  { page: "flows", title: "Flows", least: "viewer" },
+  { page: "modules", title: "Modules", least: "viewer" },
+  { page: "logs", title: "Logs", least: "editor" },
+  { page: "tenant", title: "Tenant", least: "viewer" },
+  { page: "tenants", title: "All tenants", least: "operator" },
+];
 
 export function TopBar({ tenant, page }: { tenant: string; page: string }) {
   const who = useSession((session) => session.who);
@@ -20,11 +26,13 @@ export function TopBar({ tenant, page }: { tenant: string; page: string }) {
       </a>
       {useMay("operator") ? <TenantPicker tenant={tenant} page={page} /> : <span className="chip">{tenant}</span>}
       <nav className="tabs" aria-label="Pages">
-        {pages.map((entry) => (
-          <a key={entry.page} href={href(tenant, entry.page)} aria-current={entry.page === page ? "page" : undefined}>
-            {entry.title}
-          </a>
-        ))}
+        {pages
+          .filter(({ least }) => reaches(who?.role, least))
+          .map((entry) => (
+            <a key={entry.page} href={href(tenant, entry.page)} aria-current={entry.page === page ? "page" : undefined}>
+              {entry.title}
+            </a>
+          ))}
       </nav>
       <span className="spacer" />
       <span className="muted">{who?.name ?? who?.role}</span>
