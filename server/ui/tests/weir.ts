@@ -11,8 +11,8 @@ export const adminToken = "the-admin-token";
 /** The path of something that `make browser` has built. */
 export const built = (name: string) => join(process.env.WEIR_BIN ?? "../../bin", name);
 
-/** Runs `weir serve` on loopback for as long as use takes, and gives it the address and the server's output. */
-export async function withServer(flags: string[], use: (url: string, lines: AsyncIterator<string>) => Promise<void>): Promise<void> {
+/** Runs `weir serve` on loopback for as long as work takes, and gives it the address and the server's output. */
+export async function withServer(flags: string[], work: (url: string, lines: AsyncIterator<string>) => Promise<void>): Promise<void> {
   const data = await mkdtemp(join(tmpdir(), "weir-browser-"));
   const env = { ...process.env, WEIR_ADMIN_TOKEN: adminToken };
   const server = spawn(built("weir"), ["serve", "--listen", "127.0.0.1:0", "--data", data, ...flags], {
@@ -24,7 +24,7 @@ export async function withServer(flags: string[], use: (url: string, lines: Asyn
     const lines = createInterface(server.stdout)[Symbol.asyncIterator]();
     const greeting = String((await lines.next()).value);
     expect(greeting).toContain("listening on");
-    await use(greeting.replace(/.* /, ""), lines);
+    await work(greeting.replace(/.* /, ""), lines);
   } finally {
     server.kill();
     await ended;

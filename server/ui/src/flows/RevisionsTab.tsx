@@ -22,7 +22,7 @@ export function RevisionsTab() {
   const current = useDraft((state) => state.revision);
   const list = useQuery(
     useCallback(
-      async () => (current ? answer(api.GET("/api/v1/tenants/{tenant}/flows/{flow}/revisions", { params: { path } })) : []),
+      async () => (current ? answer(api.GET("/api/v1/tenants/{tenant}/flows/{flow}/revisions", { params: { path } })) : undefined),
       [path, current],
     ),
   );

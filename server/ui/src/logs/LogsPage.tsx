@@ -1,7 +1,7 @@
 import "./logs.css";
 import { useEffect, useState } from "react";
 import { answer, api } from "../api/client";
-import type { LogEntry } from "../api/schema";
+import type { LogEntry, LogPage } from "../api/schema";
 import { Failure } from "../kit/Failure";
 import { Checkbox, Select } from "../kit/Field";
 import { moment } from "../kit/format";
@@ -27,9 +27,10 @@ function useLog(tenant: string, level: string | undefined, following: boolean) {
     let entries: (LogEntry & { key: number })[] = [];
     let count = 0;
     const follow = async () => {
-      for (let after; ;) {
+      let after: LogPage["next"] | undefined;
+      for (;;) {
         const query = { level, max: entriesKept, after, wait: after === undefined ? undefined : "25s" };
-        const page: { entries: LogEntry[]; next: typeof query.after } = await answer(
+        const page: LogPage = await answer(
           api.GET("/api/v1/tenants/{tenant}/logs", { params: { path: { tenant }, query }, signal: watch.signal }),
         );
         entries = [...page.entries.map((entry) => ({ ...entry, key: count++ })).reverse(), ...entries].slice(0, entriesKept);
