@@ -52,6 +52,7 @@ var harmless = []struct {
 	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},
 	{only: "LogAttribute", names: []string{"Hexencode Payload"}, value: "false"},
+	{only: "TailFile", names: []string{"State File"}},
 	{only: "MergeContent", names: []string{"Batch Size"}},
 	{only: "CompressContent", names: []string{"Batch Size"}},
 	{only: "CompressContent", names: []string{"Encapsulate in TAR"}, value: "false"},

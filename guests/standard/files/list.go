@@ -46,8 +46,12 @@ type lister struct {
 	factCount int
 }
 
-func startLister(c sdk.Context) (trigger sdk.Trigger, err error) {
-	l := &lister{Settings: listing.ReadSettings(c), factCount: 1}
+func startLister(c sdk.Context) (sdk.Trigger, error) {
+	settings, err := listing.ReadSettings(c)
+	if err != nil {
+		return nil, err
+	}
+	l := &lister{Settings: settings, factCount: 1}
 	if c.Property(includeAttributes).Bool() {
 		l.factCount = len(fileFacts)
 	}

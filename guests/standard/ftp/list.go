@@ -27,9 +27,10 @@ func listFTP() sdk.Processor {
 		},
 		Validate: validateConnection,
 		Start: func(c sdk.Context) (sdk.Trigger, error) {
-			l := &lister{source: newSource(c), Settings: listing.ReadSettings(c)}
+			settings, err := listing.ReadSettings(c)
+			l := &lister{source: newSource(c), Settings: settings}
 			l.oldestFirst = true
-			return l.trigger, nil
+			return l.trigger, err
 		},
 	}
 }

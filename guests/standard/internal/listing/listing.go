@@ -71,8 +71,9 @@ type Settings struct {
 }
 
 // ReadSettings reads them.
-func ReadSettings(c sdk.Context) Settings {
-	return Settings{c.Property(strategy).Text != "none", c.Property(window), c.Property(kit.RecordWriter).IsSet}
+func ReadSettings(c sdk.Context) (Settings, error) {
+	_, err := c.Property(window).ParseDuration()
+	return Settings{c.Property(strategy).Text != "none", c.Property(window), c.Property(kit.RecordWriter).IsSet}, kit.About(window, err)
 }
 
 // Horizon is the time before which a first run counts files as listed, or zero.
