@@ -202,7 +202,6 @@ func TestWhatCannotBeDoneIsRefused(t *testing.T) {
 		{"GetFTP", "Trusted Certificates: ca.pem", "nothing would be encrypted"},
 		{"GetFTP", "Trusted Certificates: ca.pem, TLS Mode: Explicit", "must be PEM text"},
 		{"ListFTP", "listing-strategy: time-window", "time-window"},
-		{"ListFTP", "Record Writer: json", "Record Writer"},
 		{"FetchFTP", "Remote File: a, Completion Strategy: Move File", "Move Destination Directory"},
 	} {
 		assert.Contains(t, r.Problems(r.flow(test[0], test[1])).Error(), test[2])

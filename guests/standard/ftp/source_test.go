@@ -87,6 +87,17 @@ func TestNoFileIsMissedOrRepeated(t *testing.T) {
 	})
 }
 
+func TestListFTPWritesRecords(t *testing.T) {
+	r := newRig(t, ftptest.Options{Modern: true})
+	r.Deploy(r.flow("ListFTP", "Settle Time: 0 sec, Record Writer: csv") + "services: [{name: csv, type: CSVRecordSetWriter}]\n")
+	r.server.WriteAt("a", "123", longAgo)
+	r.server.WriteAt("b", "1", longAgo.Add(time.Hour))
+	listed := r.poll(0)
+	require.Len(t, listed, 1)
+	assert.Regexp(t, `^filename,path,directory,size,lastModified,permissions,owner,group\na,\.,false,3,\d+,.*\nb,\.,false,1,.*\n$`, listed[0].Content)
+	assert.Empty(t, r.poll(time.Hour))
+}
+
 func TestAFileIsNotRepeatedWhenItsListedTimeLosesTheMinute(t *testing.T) {
 	r := deploy(t, "ListFTP", atOnce)
 	r.server.WriteAt("a", "1", longAgo)

@@ -29,11 +29,10 @@ func onVersion(operation func(host.Call, openFile, *hostabi.FieldReader, hostabi
 		if err := arguments.Err(); err != nil {
 			return nil, err
 		}
-		source, err := openEntry(call.Component().Access(), directory, name)
+		source, err := borrowEntry(call, directory, name)
 		if err != nil {
 			return nil, err
 		}
-		defer source.Close()
 		if info, err := source.Lstat(source.name); err == nil && !info.Mode().IsRegular() {
 			return nil, errIrregular(source.label)
 		}

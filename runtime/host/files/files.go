@@ -113,11 +113,10 @@ func identity(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fie
 	if err := arguments.Err(); err != nil {
 		return nil, err
 	}
-	file, err := openEntry(call.Component().Access(), directory, name)
+	file, err := borrowEntry(call, directory, name)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
 	current, err := file.status()
 	if err != nil {
 		return nil, err

@@ -15,11 +15,10 @@ func importFile(call host.Call, arguments *hostabi.FieldReader, answer hostabi.F
 	if err := arguments.Err(); err != nil {
 		return nil, err
 	}
-	source, err := openEntry(call.Component().Access(), directory, name)
+	source, err := borrowEntry(call, directory, name)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
 	if _, err := source.status(); err != nil {
 		return nil, err
 	}
