@@ -42,7 +42,7 @@ func lockOf(file *zip.File) (lock, error) {
 	case file.Flags&flagStrong == 0:
 		check := byte(file.CRC32 >> 24)
 		if file.Flags&flagLateSizes != 0 {
-			check = byte(file.ModifiedTime >> 8) //nolint:staticcheck // the format wants this very field
+			check = byte(file.ModifiedTime >> 8)
 		}
 		return lock{zipCryptoName, file.Method, true, openZipCrypto(check)}, nil
 	}

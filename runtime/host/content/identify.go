@@ -102,11 +102,12 @@ func identify(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fie
 		found = plainText
 	}
 	found = cmp.Or(refinements[found.name][extension], found)
-	if !strings.HasPrefix(found.name, "text/") {
+	switch {
+	case !strings.HasPrefix(found.name, "text/"):
 		charset = ""
-	} else if charset == "" || charset == "utf-8" {
+	case charset == "" || charset == "utf-8":
 		charset = s.surveyText(call, content)
-	} else if !strings.HasPrefix(charset, "windows") {
+	case !strings.HasPrefix(charset, "windows"):
 		charset = strings.ToUpper(charset)
 	}
 	return answer.Text(found.name).Text(found.extension).Text(charset), nil

@@ -37,6 +37,8 @@ var (
 	joining = regexp.MustCompile(`(?s)^string-join\s*\((.*),\s*(` + literalPattern + `)\s*\)$`)
 	// special finds literals, so as to pass over them, and what needs a closer look.
 	special = regexp.MustCompile(literalPattern + `|\*:` + namePattern + `|` + namePattern + `(?::\*|\s*\(|\s*::)|[,()]`)
+	// lastChild finds where the library would count the siblings once for each of them.
+	lastChild = regexp.MustCompile(literalPattern + `|/(?:\*|(?:\*:|` + namePattern + `:)?` + namePattern + `)\[last\(\)\]`)
 	// refused has what the library could not be stopped in, or would get wrong.
 	refused = []string{"matches(", "replace(", "string-join(", "processing-instruction(", "namespace::"}
 )
@@ -49,6 +51,12 @@ var translate = recent.Cache(256, maxPathBytes, func(text string) (p path, err e
 	if match := joining.FindStringSubmatch(p.text); match != nil {
 		p.text, p.joins, p.separator = match[1], true, match[2][1:len(match[2])-1]
 	}
+	p.text = lastChild.ReplaceAllStringFunc(p.text, func(token string) string {
+		if step, found := strings.CutSuffix(token, "[last()]"); found {
+			return step + "[not(following-sibling::" + step[1:] + ")]"
+		}
+		return token
+	})
 	depth := 0
 	p.text = special.ReplaceAllStringFunc(p.text, func(token string) string {
 		switch {

@@ -20,11 +20,11 @@ const declaration = `<?xml version="1.0" encoding="UTF-8"?>`
 // printer writes XML. Its first error is kept until it is flushed.
 type printer struct{ *bufio.Writer }
 
-var sparePrinters = sync.Pool{New: func() any { return printer{bufio.NewWriterSize(nil, 32<<10)} }}
+var sparePrinters = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
 
 func printTo(to io.Writer, write func(printer) error) error {
-	p := sparePrinters.Get().(printer)
-	defer sparePrinters.Put(p)
+	p := printer{sparePrinters.Get().(*bufio.Writer)}
+	defer sparePrinters.Put(p.Writer)
 	defer p.Reset(nil)
 	p.Reset(to)
 	if err := write(p); err != nil {

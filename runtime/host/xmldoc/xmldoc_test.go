@@ -26,16 +26,17 @@ func evaluate(t *testing.T, document, path string, asNode bool) (string, error) 
 func TestPaths(t *testing.T) {
 	const document = `<r><a n="1"><b n="2">x<c n="3">2</c></b><?p d?></a><c n="4">5</c><![CDATA[y]]>z</r>`
 	for path, want := range map[string]string{
-		"normalize-space(//c[. > 1])":                 "2",
-		"name(//following-sibling::*)":                "c",
-		"(//c/ancestor::*)[2]/@n":                     "1",
-		"string-join(/r/descendant::*[c]//c/@n, ',')": "3",
-		"string-join(//c/preceding::*/@n, ')')":       "1)2)3",
-		"concat('(//a,', //c[. > 1], \"]//\")":        "(//a,2]//",
-		"/r/text()":                                   "yz",
-		"count(/r/a/node())":                          "2",
-		"count(/r/a/b/preceding-sibling::node())":     "0",
-		"concat(upper, 1 div 4, ends-with(/r, 'z'))":  "0.25true",
+		"normalize-space(//c[. > 1])":                            "2",
+		"name(//following-sibling::*)":                           "c",
+		"(//c/ancestor::*)[2]/@n":                                "1",
+		"string-join(/r/descendant::*[c]//c/@n, ',')":            "3",
+		"string-join(//c/preceding::*/@n, ')')":                  "1)2)3",
+		"concat('(//a,', //c[. > 1], \"]//\")":                   "(//a,2]//",
+		"concat(/r/*:c[last()], //a/*[last()]/@n, '/a[last()]')": "52/a[last()]",
+		"/r/text()":          "yz",
+		"count(/r/a/node())": "2",
+		"count(/r/a/b/preceding-sibling::node())":    "0",
+		"concat(upper, 1 div 4, ends-with(/r, 'z'))": "0.25true",
 		"-1 div 0":   "-Infinity",
 		"number(/r)": "NaN",
 		"string-join(/r/descendant::*[last()]/@n, '')": "4",
@@ -62,6 +63,9 @@ func TestCostlyPathsAreMetered(t *testing.T) {
 		return call.Checkpoints
 	}
 	assert.Less(t, checkpoints("(//a/b[. > 1])[1]"), 40)
+	for _, path := range []string{"/r/a[last()]/b", "/r/*:a[last()]", "/r/a[1999]", "sum(//b)", "//a[b = 2]"} {
+		assert.Less(t, checkpoints(path), 40, path)
+	}
 	assert.Greater(t, checkpoints("count(//a[position() < 200][count(//b) > 1])"), 200)
 }
 

@@ -176,7 +176,8 @@ func copyRecords(call host.Call, arguments *hostabi.FieldReader, answer hostabi.
 		} else if err != nil {
 			_ = f.Close()
 			return nil, err
-		} else if len(marker) > 0 && count > 0 {
+		}
+		if len(marker) > 0 && count > 0 {
 			f.tab.Reach(&f.peak, 2*len(block))
 			f.out = appendBlock(f.out[:0], count, block, marker)
 			block = f.out

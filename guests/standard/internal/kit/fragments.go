@@ -26,7 +26,10 @@ func Lend(file sdk.FlowFile, key, value string) (undo func()) {
 }
 
 // The relationships of a processor that splits.
-const Split, Original = "split", "original"
+const (
+	Split    = "split"
+	Original = "original"
+)
 
 // MaxPieces is how many FlowFiles a session may make by default.
 const MaxPieces = 5_000_000
