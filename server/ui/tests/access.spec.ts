@@ -38,7 +38,7 @@ test("the operator manages a tenant, its limits and its tokens", async ({ weir, 
 
   await page.getByRole("link", { name: "Credentials" }).click();
   await page.getByRole("button", { name: "New credential" }).click();
-  for (const [label, value] of Object.entries({ Name: "billing", Origin: "https://api.example.com", Value: "Bearer x" }))
+  for (const [label, value] of Object.entries({ Name: "billing", Origin: "https://api.example.com", Value: "Bearer a-long-key" }))
     await dialog.getByLabel(label).fill(value);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("row", { name: "billing" })).toContainText("Authorization");
