@@ -91,11 +91,12 @@ func (f *Flow) Rehearse(ctx context.Context, processor string, current, candidat
 	defer stop()
 
 	err = r.run(timed, current, candidate, options)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return r.report, context.Cause(ctx)
-	} else if timed.Err() != nil {
+	case timed.Err() != nil:
 		err, r.report.Incomplete = nil, "the time was up"
-	} else if errors.Is(err, store.ErrFull) {
+	case errors.Is(err, store.ErrFull):
 		err, r.report.Incomplete = nil, r.outOfRoom()
 	}
 	return r.report, err
@@ -228,6 +229,9 @@ func (r *rehearsal) try(ctx context.Context, input *sample) error {
 // awaitRoom lets the scratch store reclaim what earlier trials left.
 func (r *rehearsal) awaitRoom(ctx context.Context) (err error) {
 	const patience, pause = 5 * time.Second, 5 * time.Millisecond
+	if r.scratch.Used() > r.room/roomPerInput {
+		r.current.flow.store.Sync() // what is dropped counts until a flush
+	}
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(pause) {
 		if err = r.scratch.Admit(); err == nil || time.Since(began) > patience {
 			return err

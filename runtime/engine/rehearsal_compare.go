@@ -159,21 +159,24 @@ func (r *rehearsal) judge(trial *Trial) error {
 	return nil
 }
 
+// findDifferences passes over a value that varies in this very trial. One that
+// did so only in others may have repeated itself by chance, and leaves a doubt.
 func (r *rehearsal) findDifferences(trial *Trial) error {
-	unstable, varying := map[DifferenceKind]bool{}, &r.report.Varying
+	unstable, ignored, varying := map[DifferenceKind]bool{}, map[string]bool{}, &r.report.Varying
 	err := compareStages(r.current, r.control, func(d Difference) {
-		if known := slices.Contains(*varying, d.Name); !d.isOfValue() || !known && len(*varying) == mostVarying {
+		known := slices.Contains(*varying, d.Name)
+		if !d.isOfValue() || !known && len(*varying) == mostVarying {
 			unstable[d.Kind] = true
-		} else if !known {
+		} else if ignored[d.Name] = true; !known {
 			*varying = append(*varying, d.Name)
 		}
 	})
 	trial.Outcome = OutcomeSame
 	return errors.Join(err, compareStages(r.current, r.candidate, func(d Difference) {
 		switch {
-		case d.isOfValue() && slices.Contains(*varying, d.Name):
+		case d.isOfValue() && ignored[d.Name]:
 			return
-		case !unstable[d.Kind] && !unstable[DiffersInRouting]:
+		case !unstable[d.Kind] && !unstable[DiffersInRouting] && (!d.isOfValue() || !slices.Contains(*varying, d.Name)):
 			trial.Outcome, trial.Doubt = OutcomeDifferent, ""
 		case trial.Outcome == OutcomeSame:
 			trial.Outcome, trial.Doubt = OutcomeUnsure, "two runs of the current version differ too"

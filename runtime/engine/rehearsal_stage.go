@@ -151,11 +151,6 @@ func alone(whole *flow.Plan, spec *flow.Node) *flow.Plan {
 		Groups: []*flow.Group{root}, Nodes: []*flow.Node{&processor, in, out}, Secrets: whole.Secrets,
 		Links: []*flow.Link{{ID: "in", From: in, To: &processor, Group: root}}, Services: servicesUsedBy(whole, &spec.Component),
 	}
-	for _, service := range whole.Services {
-		if service.IsCacheServer() { // it starts empty, on the scratch store
-			plan.Services = append(plan.Services, service)
-		}
-	}
 	for _, name := range spec.Relationships {
 		plan.Links = append(plan.Links, &flow.Link{ID: "out/" + name, From: &processor, To: out, Relationships: []string{name}, Group: root})
 	}
@@ -163,6 +158,7 @@ func alone(whole *flow.Plan, spec *flow.Node) *flow.Plan {
 }
 
 // servicesUsedBy also has those that they use in turn, each before its users.
+// Any of them may find a cache server by its port, so those come along.
 func servicesUsedBy(plan *flow.Plan, user *flow.Component) []*flow.Component {
 	used := map[*flow.Component]bool{user: true}
 	for _, c := range slices.Backward(append(slices.Clone(plan.Services), user)) {
@@ -170,7 +166,8 @@ func servicesUsedBy(plan *flow.Plan, user *flow.Component) []*flow.Component {
 			used[property.Service] = used[property.Service] || used[c]
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(plan.Services), func(c *flow.Component) bool { return !used[c] })
+	usesAny := slices.ContainsFunc(plan.Services, func(c *flow.Component) bool { return used[c] })
+	return slices.DeleteFunc(slices.Clone(plan.Services), func(c *flow.Component) bool { return !used[c] && (!usesAny || !c.IsCacheServer()) })
 }
 
 func (s *stage) close() {

@@ -24,7 +24,7 @@ type Replay struct {
 	Services   []ReplayComponent `json:"services,omitempty"`
 	Parameters map[string]string `json:"parameters,omitempty"`
 	State      map[string]string `json:"state,omitempty"`
-	// Files has the scripts and lookup tables that properties name, by relative path.
+	// Files has the scripts, lookup tables and documents that properties name, by relative path.
 	Files map[string][]byte `json:"files,omitempty"`
 	// Omissions says what was left out or replaced.
 	Omissions []string `json:"omissions,omitempty"`
@@ -130,7 +130,11 @@ func (r *replayer) describe(c *flow.Component) ReplayComponent {
 			value = standIn(declared)
 			r.omit("%s: the sensitive property %q has a stand-in", c.Path, property.Name)
 		case declared.Kind == hostabi.KindFile && property.Value.IsConstant():
-			value = r.addFile(c, property.Value.Prefix())
+			value = r.addFile(c, property.Value.Prefix(), false)
+		case declared.Kind == hostabi.KindResource && property.Value.IsConstant():
+			if path, isPath := flow.ResourcePath(property.Value.Prefix()); isPath {
+				value = r.addFile(c, path, true)
+			}
 		}
 		described.Properties = append(described.Properties, ReplayProperty{property.Name, value})
 	}
@@ -186,14 +190,14 @@ func standIn(declared hostabi.Property) string {
 	return "withheld"
 }
 
-// addFile gives the path to use instead. It copies only scripts and lookup
-// tables, since any other file may be a key.
-func (r *replayer) addFile(c *flow.Component, path string) string {
+// addFile gives the path to use instead. It copies only scripts, lookup tables
+// and documents such as schemas, since any other file may be a key.
+func (r *replayer) addFile(c *flow.Component, path string, isDocument bool) string {
 	local := fmt.Sprintf("files/%d-%s", len(r.Files)+1, r.hide(path[strings.LastIndexAny(path, `/\`)+1:]))
 	access := host.Access{Policy: *r.tenant.policy.Load(), Grants: c.Grants}
 	if r.tenant.config.isScript(c.Type) {
 		access.Grants = flow.Grants{Files: []string{path}}
-	} else if !c.Type.BuiltIn || !slices.Contains(c.Type.Descriptor.Provides, hostabi.LookupService) {
+	} else if !c.Type.BuiltIn || !isDocument && !slices.Contains(c.Type.Descriptor.Provides, hostabi.LookupService) {
 		r.omit("%s: the file %q is left out", c.Path, path)
 		return r.hide(path)
 	}

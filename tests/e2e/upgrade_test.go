@@ -62,7 +62,10 @@ func TestAVersionFromPushToRollback(t *testing.T) {
 
 	sh.weir("module", "upload", "m.wasm")
 	assert.Equal(t, "a2", process("a"), "a plain upload takes effect at once")
-	assert.Equal(t, sandbox.Digest(two), node(s.await("orders", func(engine.Status) bool { return true }), "step").Digest)
+	status, err := s.Flow("orders").Status(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, sandbox.Digest(two), node(status, "step").Digest)
+	assert.Empty(t, node(status, "in").Digest)
 }
 
 func TestSwapsAndKillsUnderLoadLoseAndDoubleNothing(t *testing.T) {
@@ -205,6 +208,16 @@ func TestACrashInARunIsReplayed(t *testing.T) {
 	sh.weir("replay", "orders.yaml", "--param", "dir=south", "--output", "case")
 	sh.assertReplays("case", `poisoned by south #{kept} in {"name":"Sweden"}`)
 	assert.Contains(t, sh.fails("run", "orders.yaml", "--until-idle"), "1 quarantined")
+}
+
+func TestAScriptFileComesAlongInAReplay(t *testing.T) {
+	sh := newShell(t)
+	sh.write("scripts/fail.js", `throw new Error("no price for " + session.get().getAttribute("filename"))`)
+	sh.write("f.yaml", through("type: ExecuteScript, properties: {Script File: scripts/fail.js}, autoTerminate: [failure]"))
+	sh.fails("run", "f.yaml", "--until-idle", "--max-traps", "1", "--send", "in=f.yaml")
+	sh.weir("replay", "f.yaml", "--output", "case")
+	require.NoError(t, os.RemoveAll(sh.path("scripts")))
+	assert.Contains(t, sh.fails("test", "case"), "Error: no price for f.yaml")
 }
 
 func TestInspectSaysWhyAModuleIsNotAdmitted(t *testing.T) {

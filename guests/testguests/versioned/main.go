@@ -16,6 +16,9 @@ import (
 // Marker is rewritten in the built module, which saves building it twice.
 var Marker = "the version is 1"
 
+// Spins keeps the compiler from removing a loop.
+var Spins int
+
 func version() string { return Marker[len(Marker)-1:] }
 
 func init() {
@@ -73,6 +76,7 @@ func treat(s sdk.Session, file sdk.FlowFile) (string, error) {
 		return poison(s, file)
 	case "loop":
 		for second {
+			Spins++
 		}
 	case "flood":
 		for block := make([]byte, 1<<20); second; {
