@@ -135,15 +135,16 @@ func (w *waiter) handle(s sdk.Session, file sdk.FlowFile) (stays bool, _ error) 
 	} else {
 		relationship, signalled, err = w.judge(file, w.now-since > w.lifetime)
 	}
-	if err != nil || relationship != waiting {
+	switch {
+	case err != nil || relationship != waiting:
 		file.RemoveAttribute(waitStart)
-	} else if returned && (w.keeps || file.LoopsBy(waiting)) {
+	case returned && (w.keeps || file.LoopsBy(waiting)):
 		w.firstExpiry = min(w.firstExpiry, min(since, w.now)+w.lifetime)
 		file.Skip()
 		return true, nil
-	} else if returned {
+	case returned:
 		file.PenalizeFor(w.penalty)
-	} else {
+	default:
 		kit.SetNumber(file, waitStart, since)
 	}
 	if signalled && !errors.Is(err, errNoSignal) {

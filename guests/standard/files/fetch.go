@@ -90,12 +90,12 @@ func (f fetcher) trigger(s sdk.Session) error {
 		source := file.Property(fileToFetch)
 		if f.completion != leaveFile {
 			// What becomes of this file may depend on the earlier one being gone.
-			if name := path.Base(source.Text); names[name] {
+			name := path.Base(source.Text)
+			if names[name] {
 				file.Skip()
 				break
-			} else {
-				names[name] = true
 			}
+			names[name] = true
 		}
 		done, size, relationship, err := f.fetch(file, source)
 		if err != nil {

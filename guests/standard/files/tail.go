@@ -106,8 +106,8 @@ func (v *survey) run() error {
 func (v *survey) findFiles() error {
 	if v.directory = v.base; v.base == "" {
 		v.directory, v.liveName = path.Dir(v.target), path.Base(v.target)
-		if real, err := (sourceFile{}).status(v.target); err == nil {
-			v.directory, v.liveName = real.directory, real.name
+		if resolved, err := (sourceFile{}).status(v.target); err == nil {
+			v.directory, v.liveName = resolved.directory, resolved.name
 		} else if !errors.Is(err, hostabi.NotFound) {
 			return err
 		}
