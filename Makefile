@@ -100,7 +100,7 @@ cross:
 	done
 
 # The compiled built-in components are the one binary file in git.
-guests:
+guests: bindings
 	go generate ./runtime/builtin
 
 # What the Rust, C and JavaScript SDKs take from hostabi.

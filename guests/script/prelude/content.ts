@@ -9,7 +9,8 @@ const chunkBytes = 256 << 10;
 /** Refuses malformed UTF-8, which would otherwise be written back damaged. */
 function decodeStrictly(bytes: Uint8Array): string {
   const text = host.decode(bytes, 0, bytes.length);
-  if (text.includes("\uFFFD") || !text.isWellFormed()) {
+  // In QuickJS, replace finds a character far faster than includes or indexOf.
+  if (text.replace("\uFFFD", "").length < text.length || !text.isWellFormed()) {
     const again = host.encode(text.toWellFormed());
     if (again.length !== bytes.length || again.some((byte, at) => byte !== bytes[at])) {
       throw new TypeError('the content is not UTF-8; name its character set, as in text("ISO-8859-1"), or use bytes()');
@@ -27,7 +28,7 @@ export abstract class Content {
 
   text(charset = "UTF-8"): string {
     const bytes = this.bytes();
-    return withoutMark(/^utf-?8$/i.test(charset) ? decodeStrictly(bytes) : call("text.decode", charset, bytes).text());
+    return withoutMark(charset === "UTF-8" || /^utf-?8$/i.test(charset) ? decodeStrictly(bytes) : call("text.decode", charset, bytes).text());
   }
 
   json(): unknown {

@@ -27,7 +27,7 @@ export function describe(error: unknown): string {
 /** Traps, with the report that docs/sandbox.md describes. */
 export function crash(error: unknown): never {
   const frames = framesOf(error);
-  const place = /([^(]+:\d+):\d+\)?$/.exec(frames[0] ?? "")?.[1] ?? "main.js:1";
-  const names = (frames.length > 0 ? frames : [""]).map((frame) => /^([^<].*) \(/.exec(frame)?.[1] ?? "the program");
-  host.abort(asText(`\npanicked at ${place}:\n${[messageOf(error), ...names].join("\n    at ")}\n`));
+  const place = /([^(]+:\d+):\d+\)?$/.exec(frames[0] ?? "")?.[1];
+  const names = frames.map((frame) => /^([^<].*) \(/.exec(frame)?.[1] ?? "the script");
+  host.abort(asText(place ? `\npanicked at ${place}:\n${[messageOf(error), ...names].join("\n    at ")}\n` : messageOf(error)));
 }

@@ -34,7 +34,8 @@ function load(main: string): Component[] {
     if (!exported.every((value) => value instanceof Object && "type" in value)) {
       throw new TypeError("the default export must be processor({…}), lookupService({…}) or an array of them");
     }
-    return exported as Component[];
+    // These make the same checks of a plain object.
+    return (exported as Component[]).map((value) => ("lookup" in value ? exports.lookupService(value) : exports.processor(value)));
   } catch (error) {
     return crash(error);
   }

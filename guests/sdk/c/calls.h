@@ -8,7 +8,7 @@ __attribute__((weak)) struct {
 // Gives the code of the error that is kept, or 0.
 static inline weir_code weir_failed(void) { return weir__error.code; }
 
-static inline void *weir__fail(weir_code code, weir_text message) {
+WEIR__SHARED void *weir__fail(weir_code code, weir_text message) {
     if (!weir_failed()) {
         size_t size = message.size;
         if (size >= sizeof weir__error.message) {
@@ -52,7 +52,7 @@ static inline weir_text weir__result(void) {
 }
 
 // Completes a call that returned `length`. With `is_optional`, *not found* is no error.
-static inline weir_text weir__answer(int32_t length, size_t room, bool is_optional) {
+WEIR__SHARED weir_text weir__answer(int32_t length, size_t room, bool is_optional) {
     if (length >= 0) return weir__fetch(length, room);
     if (length != WEIR_NOT_FOUND || !is_optional) weir__fail((weir_code)length, weir__result());
     return (weir_text){0};
@@ -60,7 +60,7 @@ static inline weir_text weir__answer(int32_t length, size_t room, bool is_option
 
 // These add a field to a list: text, bytes or another list's text; a number, a handle or a boolean.
 #define weir_put(list, text) weir__put(list, WEIR_TEXT(text))
-static inline void weir__put(weir_buffer *list, weir_text field) {
+WEIR__SHARED void weir__put(weir_buffer *list, weir_text field) {
     weir__add(list, (weir_text){(const char *)&field.size, sizeof(uint32_t)});
     weir__add(list, field);
 }
@@ -98,7 +98,7 @@ static inline int64_t weir_next_int(weir_fields *fields) {
     return number;
 }
 
-static inline weir_fields weir__call(const char *operation, weir_text arguments, bool is_optional) {
+WEIR__SHARED weir_fields weir__call(const char *operation, weir_text arguments, bool is_optional) {
     if (weir_failed()) return (weir_fields){0};
     size_t room = weir__room();
     int32_t length = weir_host_call(operation, weir_str(operation).size, arguments.data, arguments.size, weir__top, room);
@@ -112,7 +112,7 @@ static inline weir_fields weir_call(const char *operation, weir_buffer arguments
 
 // Makes a list. For each field, `shape` has 's' for a C string, 't' for a weir_text,
 // 'i' for an int or 'I' for an int64_t.
-static inline weir_buffer weir__list(const char *shape, ...) {
+WEIR__SHARED weir_buffer weir__list(const char *shape, ...) {
     weir_buffer list = {0};
     va_list values;
     va_start(values, shape);

@@ -1,5 +1,8 @@
 // Memory and text.
 
+// For a function that is called from so many places that inlining it would slow the build.
+#define WEIR__SHARED __attribute__((noinline, unused)) static
+
 // Bytes and their count. A zero follows those that the SDK gives, so `data` is also
 // a C string. It is NULL for an absent value.
 typedef struct {
@@ -31,7 +34,7 @@ __attribute__((import_module("wasi_snapshot_preview1"), import_name("fd_write"))
 weir__fd_write(int32_t descriptor, const weir_text *parts, size_t count, size_t *written);
 
 // The host takes the reason for a trap from standard error.
-__attribute__((noreturn)) static inline void weir__panic(const char *place, const char *message) {
+__attribute__((noreturn)) WEIR__SHARED void weir__panic(const char *place, const char *message) {
     weir_text parts[] = {weir_str("\npanicked at "), weir_str(place), weir_str(":\n"), weir_str(message), weir_str("\n")};
     size_t written;
     weir__fd_write(2, parts, sizeof parts / sizeof *parts, &written);
@@ -50,7 +53,7 @@ extern char __heap_base;
 __attribute__((weak)) char *weir__top = &__heap_base;
 
 // Gives the number of free bytes, which is at least `size`.
-static inline size_t weir__reserve(uint64_t size) {
+WEIR__SHARED size_t weir__reserve(uint64_t size) {
     const uint64_t page = 65536, used = (uintptr_t)weir__top;
     uint64_t total = __builtin_wasm_memory_size(0) * page;
     if (size > total - used) {
@@ -88,7 +91,7 @@ typedef struct {
 } weir_buffer;
 
 #define weir_add(buffer, text) weir__add(buffer, WEIR_TEXT(text))
-static inline void weir__add(weir_buffer *buffer, weir_text more) {
+WEIR__SHARED void weir__add(weir_buffer *buffer, weir_text more) {
     char *data = (char *)buffer->text.data;
     uint64_t size = (uint64_t)buffer->text.size + more.size;
     if (size >= buffer->capacity) {
@@ -106,7 +109,7 @@ static inline void weir__add(weir_buffer *buffer, weir_text more) {
 }
 
 // Copies the text from `start` to before `end`, as far as it goes.
-static inline weir_text weir_substring(weir_text text, size_t start, size_t end) {
+WEIR__SHARED weir_text weir_substring(weir_text text, size_t start, size_t end) {
     if (end > text.size) end = text.size;
     size_t size = start < end ? end - start : 0;
     char *copy = weir__take((uint64_t)size + 1);
@@ -142,7 +145,7 @@ static inline weir_text weir_trim(weir_text text) {
     return weir_substring(text, start, end);
 }
 
-static inline void weir__add_number(weir_buffer *out, uint64_t number, unsigned base, size_t width) {
+WEIR__SHARED void weir__add_number(weir_buffer *out, uint64_t number, unsigned base, size_t width) {
     char digits[20];
     size_t count = 0;
     for (; count < sizeof digits && (number || !count || count < width); number /= base) {
@@ -151,7 +154,7 @@ static inline void weir__add_number(weir_buffer *out, uint64_t number, unsigned 
     weir__add(out, (weir_text){digits + sizeof digits - count, count});
 }
 
-static inline weir_text weir__format(const char *format, va_list values) {
+WEIR__SHARED weir_text weir__format(const char *format, va_list values) {
     weir_buffer out = {0};
     weir_add(&out, "");
     for (const char *at = format; *at; at++) {
@@ -194,7 +197,7 @@ __attribute__((format(printf, 1, 2))) static inline weir_text weir_format(const 
 
 // Gives text as a JSON string, with its quotes.
 #define weir_quote_json(text) weir__quote_json(WEIR_TEXT(text))
-static inline weir_text weir__quote_json(weir_text text) {
+WEIR__SHARED weir_text weir__quote_json(weir_text text) {
     weir_buffer out = {0};
     weir_add(&out, "\"");
     for (size_t i = 0; i < text.size; i++) {
@@ -212,17 +215,17 @@ static inline weir_text weir__quote_json(weir_text text) {
 }
 
 // As much of writing JSON as the manifest needs. This starts a value, after any comma that is due.
-static inline void weir__json_open(weir_buffer *out, const char *start) {
+WEIR__SHARED void weir__json_open(weir_buffer *out, const char *start) {
     char last = out->text.size ? out->text.data[out->text.size - 1] : '[';
     if (last != '{' && last != '[' && last != ':') weir_add(out, ",");
     weir_add(out, start);
 }
 
-static inline void weir__json_string(weir_buffer *out, const char *const *string) {
+WEIR__SHARED void weir__json_string(weir_buffer *out, const char *const *string) {
     weir__json_open(out, weir_quote_json(*string).data);
 }
 
-static inline weir_buffer *weir__json_key(weir_buffer *out, const char *key) {
+WEIR__SHARED weir_buffer *weir__json_key(weir_buffer *out, const char *key) {
     weir__json_string(out, &key);
     weir_add(out, ":");
     return out;

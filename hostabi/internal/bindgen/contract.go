@@ -29,11 +29,12 @@ type contract struct {
 // name is the words of an identifier, in lower case.
 type name []string
 
-var word = regexp.MustCompile(`NiFi|SSL|[A-Z]?[a-z]+|[A-Z]+`)
+// word takes the capitalized word after an acronym with it, since it cannot look ahead.
+var word = regexp.MustCompile(`([A-Z]*)([A-Z][a-z]+)|([A-Z]+|[a-z]+)`)
 
 func nameOf(identifier string) (words name) {
-	for _, w := range word.FindAllString(identifier, -1) {
-		words = append(words, strings.ToLower(w))
+	for _, match := range word.FindAllStringSubmatch(identifier, -1) {
+		words = append(words, strings.Fields(strings.ToLower(strings.Join(match[1:], " ")))...)
 	}
 	return words
 }

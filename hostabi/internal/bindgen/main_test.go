@@ -14,6 +14,12 @@ func TestTheBindingsAreFresh(t *testing.T) {
 	for path, text := range files {
 		committed, err := os.ReadFile(path)
 		require.NoError(t, err)
-		assert.Equal(t, text, string(committed), "run `make bindings`")
+		assert.True(t, text == string(committed), "%s is stale; run `make bindings`", path)
+	}
+}
+
+func TestNamesSplitAfterAcronyms(t *testing.T) {
+	for identifier, want := range map[string]string{"JSONKind": "json_kind", "OpPropertyURL": "op_property_url", "take_held": "take_held", "formerNames": "former_names"} {
+		assert.Equal(t, want, nameOf(identifier).snake())
 	}
 }

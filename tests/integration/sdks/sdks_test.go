@@ -129,4 +129,7 @@ func TestJavaScriptMistakesAreNamed(t *testing.T) {
 	p.write("main.js", read(t, "testdata/mistakes.js"))
 	p.write("my-module.test.yaml", read(t, "testdata/mistakes.yaml"))
 	p.passes()
+
+	p.write("main.js", `export default {type: "Idle"}`)
+	assert.Contains(t, p.fails(weir, "build"), "must have either each or trigger")
 }
