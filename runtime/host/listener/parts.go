@@ -55,7 +55,7 @@ func openParts(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fi
 	var scratch hostabi.Fields
 	for count, next := int64(0), open(); count <= most; count++ {
 		var err error
-		if scratch, _, err = next(scratch[:0]); err == io.EOF { //nolint:errorlint // a wrapped EOF is a form that was cut
+		if scratch, _, err = next(scratch[:0]); err == io.EOF { // a wrapped EOF is a form that was cut
 			partsOf(call).next = open()
 			return answer.Int(count), nil
 		} else if errors.Is(err, flowfilev3.ErrTooLarge) || errors.Is(err, hostabi.Limit) {

@@ -58,11 +58,12 @@ func (r *reply) writeTo(c *fasthttp.RequestCtx) {
 	for i := 0; i < len(r.header); i += 2 {
 		header.Add(r.header[i], r.header[i+1])
 	}
-	if r.stream != nil {
+	switch {
+	case r.stream != nil:
 		c.SetBodyStream(r.stream, int(r.length))
-	} else if len(r.body) == 0 {
+	case len(r.body) == 0:
 		header.SetContentLength(int(r.length)) // that of the body which HEAD leaves out
-	} else {
+	default:
 		c.Response.SetBodyRaw(r.body)
 	}
 	if (r.stream != nil || len(r.body) > 0) && len(header.ContentType()) == 0 {
