@@ -40,6 +40,7 @@ export const Op = {
   id: "context.id",
   dynamicProperties: "context.dynamic",
   connected: "context.connected",
+  loops: "context.loops",
   hasRoom: "context.room",
   started: "context.started",
   draining: "context.draining",
@@ -95,14 +96,14 @@ export const Code = {
   failed: -7,
 } as const;
 
-export const JsonkInd = {
-  jsonmIssing: 0,
-  jsonnUll: 1,
-  jsonbOolean: 2,
-  jsonnUmber: 3,
-  jsonsTring: 4,
-  jsonaRray: 5,
-  jsonoBject: 6,
+export const JsonKind = {
+  missing: 0,
+  null: 1,
+  boolean: 2,
+  number: 3,
+  string: 4,
+  array: 5,
+  object: 6,
 } as const;
 
 export const FlattenMode = {

@@ -37,6 +37,7 @@ WEIR_IMPORT("reply") void weir_host_reply(const void *data, size_t data_size);
 #define WEIR_OP_ID "context.id"
 #define WEIR_OP_DYNAMIC_PROPERTIES "context.dynamic"
 #define WEIR_OP_CONNECTED "context.connected"
+#define WEIR_OP_LOOPS "context.loops"
 #define WEIR_OP_HAS_ROOM "context.room"
 #define WEIR_OP_STARTED "context.started"
 #define WEIR_OP_DRAINING "context.draining"
@@ -98,6 +99,8 @@ typedef enum {
 #define WEIR_KIND_CHARSET "charset"
 #define WEIR_KIND_DIRECTORY "directory"
 #define WEIR_KIND_FILE "file"
+#define WEIR_KIND_RESOURCE "resource"
+#define WEIR_KIND_LOG "log"
 #define WEIR_KIND_HOST "host"
 #define WEIR_KIND_ADDRESS "address"
 #define WEIR_KIND_PORT "port"
@@ -117,14 +120,14 @@ typedef enum {
 } weir_code;
 
 typedef enum {
-    WEIR_JSONM_ISSING = 0,
-    WEIR_JSONN_ULL = 1,
-    WEIR_JSONB_OOLEAN = 2,
-    WEIR_JSONN_UMBER = 3,
-    WEIR_JSONS_TRING = 4,
-    WEIR_JSONA_RRAY = 5,
-    WEIR_JSONO_BJECT = 6,
-} weir_jsonk_ind;
+    WEIR_JSON_MISSING = 0,
+    WEIR_JSON_NULL = 1,
+    WEIR_JSON_BOOLEAN = 2,
+    WEIR_JSON_NUMBER = 3,
+    WEIR_JSON_STRING = 4,
+    WEIR_JSON_ARRAY = 5,
+    WEIR_JSON_OBJECT = 6,
+} weir_json_kind;
 
 typedef enum {
     WEIR_FLATTEN_ALL = 0,

@@ -7,6 +7,7 @@ pub mod op {
     pub const ID: &str = "context.id";
     pub const DYNAMIC_PROPERTIES: &str = "context.dynamic";
     pub const CONNECTED: &str = "context.connected";
+    pub const LOOPS: &str = "context.loops";
     pub const HAS_ROOM: &str = "context.room";
     pub const STARTED: &str = "context.started";
     pub const DRAINING: &str = "context.draining";
@@ -99,26 +100,26 @@ impl Code {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JsonkInd {
-    JsonmIssing = 0,
-    JsonnUll = 1,
-    JsonbOolean = 2,
-    JsonnUmber = 3,
-    JsonsTring = 4,
-    JsonaRray = 5,
-    JsonoBject = 6,
+pub enum JsonKind {
+    Missing = 0,
+    Null = 1,
+    Boolean = 2,
+    Number = 3,
+    String = 4,
+    Array = 5,
+    Object = 6,
 }
 
-impl JsonkInd {
+impl JsonKind {
     pub fn from_number(number: i64) -> Option<Self> {
         match number {
-            0 => Some(Self::JsonmIssing),
-            1 => Some(Self::JsonnUll),
-            2 => Some(Self::JsonbOolean),
-            3 => Some(Self::JsonnUmber),
-            4 => Some(Self::JsonsTring),
-            5 => Some(Self::JsonaRray),
-            6 => Some(Self::JsonoBject),
+            0 => Some(Self::Missing),
+            1 => Some(Self::Null),
+            2 => Some(Self::Boolean),
+            3 => Some(Self::Number),
+            4 => Some(Self::String),
+            5 => Some(Self::Array),
+            6 => Some(Self::Object),
             _ => None,
         }
     }
