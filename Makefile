@@ -12,6 +12,7 @@ export CGO_ENABLED = 0
 
 SCRIPT_MODULE = runtime/builtin/interpreter/script.wasm.zst
 SCRIPT_PACKAGES = guests/script/node_modules/.package-lock.json
+DEMO = $(addprefix $(BIN)/,demo weir upper.wasm reverse-geo.wasm)
 CANVAS = server/ui/dist/app/index.html
 CANVAS_PACKAGES = server/ui/node_modules/.package-lock.json
 # tests/integration/install.sh puts Rust there if rustup cannot provide it.
@@ -22,8 +23,8 @@ SDK_PROGRAMS = cmd/weir/internal/project/templates tests/integration/sdks
 
 build: $(BIN)/weir
 
-run: $(BIN)/weir $(BIN)/upper.wasm
-	@exec $(BIN)/weir serve --listen '$(LISTEN)' --data '$(DATA)' --sign-in-link --demo $(BIN)/upper.wasm
+run: $(DEMO)
+	@exec $(BIN)/demo -listen '$(LISTEN)' -data '$(DATA)'
 
 # For example: make reverse-geo GEOCODER=slow ARGS='--param timeout=1s'
 reverse-geo: FLOW = flow.yaml
@@ -55,7 +56,7 @@ integration: toolchains scripts
 	$(WITH_RUST) go test -tags integration -count=1 -vet=off ./tests/integration/...
 
 # Needs Chromium on the PATH, or in CHROMIUM. For example: make browser ONLY=lineage
-browser: $(BIN)/weir $(BIN)/upper.wasm
+browser: $(DEMO)
 	WEIR_BIN=$(abspath $(BIN)) npm --prefix server/ui test --silent -- $(if $(ONLY),--grep '$(ONLY)')
 
 corpus:
@@ -124,7 +125,7 @@ bench:
 	go run ./tests/bench $(BENCH)
 
 clean:
-	rm -f $(BIN)/weir $(BIN)/*.wasm
+	rm -f $(BIN)/weir $(BIN)/demo $(BIN)/*.wasm
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	@command -v npm >/dev/null || { echo 'The canvas and the JavaScript interpreter need Node.js and npm. `go build ./cmd/weir` builds Weir without them.'; exit 1; }
@@ -141,8 +142,11 @@ $(SCRIPT_MODULE): $(SCRIPT_PACKAGES) guests/script/components.go guests/script/p
 $(BIN)/weir: $(SCRIPT_MODULE) $(CANVAS) always
 	go build -o $@ ./cmd/weir
 
-$(BIN)/upper.wasm: always
-	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -buildvcs=false -trimpath -o $@ ./guests/examples/upper
+$(BIN)/demo: always
+	go build -o $@ ./examples/demo
+
+$(BIN)/upper.wasm $(BIN)/reverse-geo.wasm: $(BIN)/%.wasm: always
+	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -buildvcs=false -trimpath -o $@ ./guests/examples/$*
 
 $(BIN)/misbehave.wasm: always
 	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -buildvcs=false -trimpath -o $@ ./guests/testguests/misbehave

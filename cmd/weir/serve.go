@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/weirflow/weir/cmd/weir/internal/demo"
 	"github.com/weirflow/weir/cmd/weir/internal/local"
 	"github.com/weirflow/weir/cmd/weir/internal/terminal"
 	"github.com/weirflow/weir/hostabi/units"
@@ -31,11 +30,11 @@ const (
 )
 
 type serveOptions struct {
-	address, demoModule string
-	chainFile, keyFile  string
-	printsLink          bool
-	workspace           workspace.Options
-	server              server.Options
+	address            string
+	chainFile, keyFile string
+	printsLink         bool
+	workspace          workspace.Options
+	server             server.Options
 }
 
 func newServeCommand() *cobra.Command {
@@ -68,8 +67,6 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	flags.Var(number(&options.server.MaxConnections, "4096"), "max-connections", "limit on open connections")
 	flags.Var(duration(&options.server.StallTimeout, "30s"), "stall-timeout", "cut a request or an answer that makes no progress for this long")
 	flags.Var(duration(&options.server.IdleTimeout, "2m"), "idle-timeout", "close a connection that is unused for this long")
-	flags.StringVar(&options.demoModule, "demo", "", "start the demo flow on the Upper module in `FILE`")
-	flags.Lookup("demo").Hidden = true
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if settings.DataDir == "" {
@@ -151,12 +148,7 @@ func serve(command *cobra.Command, runtime *workspace.Runtime, options serveOpti
 	if err != nil {
 		return err
 	}
-	url, tour := scheme+"://"+listener.Addr().String(), ""
-	if options.demoModule != "" {
-		if tour, err = demo.Install(ctx, space, options.demoModule, url); err != nil {
-			return fmt.Errorf("installing the demo: %w", err)
-		}
-	}
+	url := scheme + "://" + listener.Addr().String()
 	if options.server.TLS == nil && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		runtime.Settings.Logger.Warn("other machines can reach this server over plain HTTP; use --tls-cert or a TLS proxy to protect tokens and data")
 	}
@@ -167,7 +159,6 @@ func serve(command *cobra.Command, runtime *workspace.Runtime, options serveOpti
 	if file := space.AdminToken().File; file != "" {
 		terminal.Printf(out, "The admin token is in %s", file)
 	}
-	fmt.Fprint(out, tour)
 	if options.printsLink {
 		terminal.Printf(out, "Open the canvas within %.0f minutes: %s/#link=%s", workspace.LinkTime.Minutes(), url, space.NewLink())
 	}

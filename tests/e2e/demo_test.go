@@ -30,6 +30,7 @@ func TestThePrintedLinesOfMakeRunWorkTwice(t *testing.T) {
 		assert.Contains(t, string(output), `"count":1`)
 		assert.Equal(t, "HELLO, WEIR", answers[len(answers)-1])
 
+		sh.await(running, `Open the canvas.*#link=`)
 		url := sh.await(running, `listening on (\S+)`)[1]
 		status := sh.weir("flow", "status", "shout", "--json", "--server", url, "--token-file", "my data/keys/admin-token")
 		assert.Contains(t, status, "\n  \"queued\": 0,", "the last line acknowledges the result")

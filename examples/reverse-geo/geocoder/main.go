@@ -17,6 +17,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/weirflow/weir/examples/internal/geocoding"
 )
 
 func main() {
@@ -45,7 +47,7 @@ func run(mode string, command []string) error {
 		return err
 	}
 	routes := http.NewServeMux()
-	routes.Handle("GET /maps/api/geocode/json", handler)
+	routes.Handle(geocoding.Route, handler)
 	server, url := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}, "http://"+listener.Addr().String()
 	log.Printf("The geocoder is %s at %s", mode, url)
 	if len(command) == 0 {
@@ -58,7 +60,7 @@ func run(mode string, command []string) error {
 }
 
 var modes = map[string]http.HandlerFunc{
-	"up":   geocode,
+	"up":   geocoding.Answer,
 	"slow": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 	"dead": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 }

@@ -11,14 +11,17 @@ export const adminToken = "the-admin-token";
 /** The path of something that `make browser` has built. */
 export const built = (name: string) => join(process.env.WEIR_BIN ?? "../../bin", name);
 
+type Work = (url: string, lines: AsyncIterator<string>) => Promise<void>;
+
 /** Runs `weir serve` on loopback for as long as work takes, and gives it the address and the server's output. */
-export async function withServer(flags: string[], work: (url: string, lines: AsyncIterator<string>) => Promise<void>): Promise<void> {
+export function withServer(flags: string[], work: Work): Promise<void> {
+  return withProgram("weir", ["serve", ...flags], work);
+}
+
+export async function withProgram(program: "weir" | "demo", words: string[], work: Work): Promise<void> {
   const data = await mkdtemp(join(tmpdir(), "weir-browser-"));
   const env = { ...process.env, WEIR_ADMIN_TOKEN: adminToken };
-  const server = spawn(built("weir"), ["serve", "--listen", "127.0.0.1:0", "--data", data, ...flags], {
-    env,
-    stdio: ["ignore", "pipe", "ignore"],
-  });
+  const server = spawn(built(program), [...words, "--listen", "127.0.0.1:0", "--data", data], { env, stdio: ["ignore", "pipe", "ignore"] });
   const ended = once(server, "exit");
   try {
     const lines = createInterface(server.stdout)[Symbol.asyncIterator]();

@@ -3,7 +3,9 @@
 package ftptest
 
 import (
+	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"os"
 	"slices"
@@ -50,16 +52,30 @@ type Server struct {
 // Start starts a server on an empty directory.
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	s, stop, err := Serve(NewHome(t), options)
 	require.NoError(t, err)
-	s := &Server{Home: NewHome(t), Port: portOf(listener), options: options, open: map[net.Conn]bool{}}
-	s.root, err = os.OpenRoot(s.Dir)
-	require.NoError(t, err)
+	t.Cleanup(stop)
+	return s
+}
+
+// Serve is Start for a program that is no test.
+func Serve(home Home, options Options) (s *Server, stop func(), err error) {
+	s = &Server{Home: home, options: options, open: map[net.Conn]bool{}}
 	if options.Certificate != nil {
 		pair, err := tls.X509KeyPair([]byte(options.Certificate.PEM), []byte(options.Certificate.KeyPEM))
-		require.NoError(t, err)
+		if err != nil {
+			return nil, nil, err
+		}
 		s.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	}
+	if s.root, err = os.OpenRoot(s.Dir); err != nil {
+		return nil, nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, nil, errors.Join(err, s.root.Close())
+	}
+	s.Port = portOf(listener)
 	var accepting, sessions sync.WaitGroup
 	accepting.Go(func() {
 		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
@@ -70,14 +86,13 @@ func Start(t testing.TB, options Options) *Server {
 			})
 		}
 	})
-	t.Cleanup(func() {
+	return s, func() {
 		_ = listener.Close()
 		accepting.Wait()
 		s.HangUp()
 		sessions.Wait()
 		_ = s.root.Close()
-	})
-	return s
+	}, nil
 }
 
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }

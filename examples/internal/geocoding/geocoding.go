@@ -1,4 +1,5 @@
-package main
+// Package geocoding stands in for Google's reverse geocoding, for a few places.
+package geocoding
 
 import (
 	"encoding/json"
@@ -6,6 +7,9 @@ import (
 	"math"
 	"net/http"
 )
+
+// Route is the request that Answer serves.
+const Route = "GET /maps/api/geocode/json"
 
 // key is the only one that is accepted, and the flows' default.
 const key = "example-key"
@@ -40,7 +44,8 @@ type geometry struct {
 	Type     string   `json:"location_type"`
 }
 
-func geocode(w http.ResponseWriter, r *http.Request) {
+// Answer serves one request.
+func Answer(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
 	reply := answer{Status: "ZERO_RESULTS", Results: []result{}}
 	var at location
