@@ -19,7 +19,7 @@ CANVAS_PACKAGES = server/ui/node_modules/.package-lock.json
 WITH_RUST = PATH="$${XDG_CACHE_HOME:-$$HOME/.cache}/weir-ci/rust/bin:$$PATH"
 SDK_PROGRAMS = cmd/weir/internal/project/templates tests/integration/sdks
 
-.PHONY: build run reverse-geo reverse-geo-js test race fuzz toolchains integration browser corpus oracle lint vet cross guests bindings scripts canvas lint-canvas lint-scripts lint-sdks docs fresh bench clean always
+.PHONY: build run reverse-geo reverse-geo-js test race fuzz toolchains integration browser corpus oracle lint vet cross guests bindings scripts canvas lint-canvas lint-scripts lint-sdks docs fresh bench bench-canvas clean always
 
 build: $(BIN)/weir
 
@@ -123,6 +123,10 @@ fresh: guests
 # For example: make bench BENTO=~/bin/bento BENCH='-only ingest -runs 3'
 bench:
 	go run ./tests/bench $(BENCH)
+
+# For example: make bench-canvas FLOW=flow.json.gz
+bench-canvas: $(BIN)/weir
+	FLOW='$(abspath $(FLOW))' WEIR_BIN=$(abspath $(BIN)) npm --prefix server/ui test --silent
 
 clean:
 	rm -f $(BIN)/weir $(BIN)/demo $(BIN)/*.wasm

@@ -86,7 +86,9 @@ func TestAStopEndsARunawayTriggerAndBlamesNobody(t *testing.T) {
 	r.Send("in", "loop")
 	r.Await("the trigger", func() bool { return r.connection("queue").InFlight == 1 })
 	require.NoError(t, r.Flow.Stop(""))
-	require.Equal(t, engine.ConnectionStatus{ID: "queue", Name: "queue", From: "in", To: "guest", Queued: engine.Traffic{Count: 1, Bytes: 4}}, r.connection("queue"))
+	queue := r.connection("queue")
+	require.Equal(t, engine.Traffic{Count: 1, Bytes: 4}, queue.Queued)
+	require.Zero(t, queue.Penalized+queue.InFlight+queue.Held+queue.Quarantined.Count)
 	require.Zero(t, r.Node("guest").Failures)
 }
 

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 
 export default defineConfig({
   testDir: "tests",
+  testMatch: process.env.FLOW ? "*.bench.ts" : "*.spec.ts",
   workers: 1,
   timeout: 120_000,
   expect: { timeout: 30_000 },

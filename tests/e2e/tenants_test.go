@@ -32,7 +32,7 @@ func TestATenantFromCreationToDeletion(t *testing.T) {
 	sh.weir("tenant", "create", "acme", "--quota", "memory=256 MiB", "--quota", "flows=1", "--grant", "http=a.test:443", "--grant", "env=A")
 	assert.Contains(t, sh.fails("tenant", "create", "acme"), "already exists")
 	assert.Contains(t, sh.fails("tenant", "set", "acme", "--quota", "flow=2"), `"flow"`)
-	assert.Regexp(t, `(?s)memory +256 MiB.*flows +1 +0.*modules +7.*http +a.test:443\nenv +none`, sh.weir("tenant", "set", "acme", "--grant", "env="))
+	assert.Regexp(t, `(?s)memory +256 MiB.*flows +1 +0.*modules +7.*http +a.test:443\nlisten +none\nenv +none`, sh.weir("tenant", "set", "acme", "--grant", "env="))
 
 	admin := sh.as("acme", sh.weir("token", "create", "admin", "--tenant", "acme", "--name", "kim"))
 	sh.write("pass.yaml", through(passOn))

@@ -1,6 +1,16 @@
 import "@xyflow/react/dist/style.css";
 import "./canvas.css";
-import { Background, MiniMap, type OnConnectEnd, Panel, ReactFlow, ReactFlowProvider, useReactFlow, type XYPosition } from "@xyflow/react";
+import {
+  Background,
+  MiniMap,
+  type OnConnectEnd,
+  Panel,
+  ReactFlow,
+  ReactFlowProvider,
+  useReactFlow,
+  useStore,
+  type XYPosition,
+} from "@xyflow/react";
 import { ChevronRight, Maximize, Network, ZoomIn, ZoomOut } from "lucide-react";
 import { type DragEvent, Fragment, useRef } from "react";
 import type { DraftGroup } from "../api/schema";
@@ -28,6 +38,7 @@ const grid: [number, number] = [4, 4];
 const selectingKeys = ["Shift", "Meta", "Control"];
 /** A smaller flow fits the window. */
 const nodesForMiniMap = 15;
+const legibleZoom = 0.45;
 
 export function Canvas({ groupId }: { groupId: string }) {
   const flow = useDraft((state) => state.flow);
@@ -45,6 +56,7 @@ function Workbench({ group, trail }: { group: DraftGroup; trail: DraftGroup[] })
   const editable = useMay("editor");
   const view = useReactFlow();
   const { nodes, edges, onChange } = useGraph(group);
+  const far = useStore(({ transform: [, , zoom] }) => zoom < legibleZoom);
   const connecting = useConnecting((state) => state.ends);
   const surface = useRef<HTMLDivElement>(null);
   const pointer = useRef<XYPosition>(undefined);
@@ -101,6 +113,7 @@ function Workbench({ group, trail }: { group: DraftGroup; trail: DraftGroup[] })
       <ReactFlow
         ref={surface}
         aria-label="Canvas"
+        className={far ? "far" : undefined}
         nodes={nodes}
         edges={edges}
         nodeTypes={nodeTypes}

@@ -46,7 +46,7 @@ export function State({ status }: { status?: { state: string; until?: string; re
   return (
     <span className={`chip ${tone}`} title={status?.reason}>
       <Icon size={12} />
-      {text} {status?.until && <Countdown until={status.until} />}
+      {status?.state === "idle" && status.until ? "Next in" : text} {status?.until && <Countdown until={status.until} />}
     </span>
   );
 }
