@@ -113,9 +113,8 @@ scripts: $(SCRIPT_MODULE)
 
 canvas: $(CANVAS)
 
-docs: $(BIN)/weir
-	$(BIN)/weir components --markdown > $(BIN)/components.md
-	mv $(BIN)/components.md docs/components.md
+docs: scripts
+	go run ./cmd/weir/internal/reference/pages
 
 fresh: guests
 	@git diff --exit-code --stat -- runtime/builtin || { echo 'The compiled guests were stale; commit the rebuilt file.'; exit 1; }

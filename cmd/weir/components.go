@@ -19,8 +19,6 @@ func newComponentsCommand() *cobra.Command {
 		Args:  arguments(0, 1),
 	}
 	asJSON := command.Flags().Bool("json", false, "print a list of descriptors as JSON")
-	asMarkdown := command.Flags().Bool("markdown", false, "print the reference page")
-	command.MarkFlagsMutuallyExclusive("json", "markdown")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		out := command.OutOrStdout()
@@ -37,8 +35,6 @@ func newComponentsCommand() *cobra.Command {
 			switch {
 			case *asJSON:
 				return terminal.JSON(out, descriptors)
-			case *asMarkdown:
-				fmt.Fprint(out, reference.Markdown(descriptors))
 			case len(args) > 0:
 				fmt.Fprint(out, reference.Text(descriptors[0]))
 			default:

@@ -54,10 +54,6 @@ func readDoc(t *testing.T, name string) string {
 	return string(text)
 }
 
-func TestTheComponentReferenceIsFresh(t *testing.T) {
-	assert.Equal(t, newShell(t).weir("components", "--markdown"), readDoc(t, "components.md"), "run `make docs`")
-}
-
 func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	sh, manual := newShell(t), readDoc(t, "cli.md")
 	flags, subcommands := regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]+)`), regexp.MustCompile(`(?m)^  ([a-z-]+)  +[A-Z]`)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
+	"github.com/weirflow/weir/tests/agreement"
 	"github.com/weirflow/weir/tests/agreement/oracle/nifi"
 )
 
@@ -47,7 +48,7 @@ func counterpart(theirs *nifi.Descriptor, property hostabi.Property) *nifi.Prope
 // compareDescriptors finds where a flow from NiFi would silently behave
 // otherwise. What Weir refuses by name is only noted. refuses tries a property
 // that is not declared, and so might pass for a dynamic one.
-func compareDescriptors(ours *hostabi.Descriptor, theirs *nifi.Descriptor, refuses func(property string) bool) (faults, notes []string) {
+func compareDescriptors(ours *hostabi.Descriptor, theirs *nifi.Descriptor, refuses func(property string) bool) (faults, notes []string, refused []agreement.Refusal) {
 	if !slices.Contains(ours.FormerTypes, theirs.Class) {
 		faults = append(faults, "FormerTypes lacks "+theirs.Class)
 	}
@@ -57,15 +58,18 @@ func compareDescriptors(ours *hostabi.Descriptor, theirs *nifi.Descriptor, refus
 		case our != nil:
 			faults = append(faults, compareProperty(ours, our, their)...)
 			if missing := missingValues(our, their); len(missing) > 0 {
-				notes = append(notes, fmt.Sprintf("refuses %q in %q", missing, our.Name))
+				refused = append(refused, agreement.Refusal{Property: our.Name, Values: missing})
 			}
 		case findProperty(ours, their.DisplayName) != nil:
 			faults = append(faults, fmt.Sprintf("%q lacks the former name %q", their.DisplayName, their.Name))
 		case ours.Dynamic != nil && !refuses(their.Name):
 			faults = append(faults, fmt.Sprintf("NiFi's %q is not refused by name, so it passes for a dynamic property", their.Name))
 		default:
-			notes = append(notes, fmt.Sprintf("refuses %q", their.Name))
+			refused = append(refused, agreement.Refusal{Property: cmp.Or(their.DisplayName, their.Name)})
 		}
+	}
+	for _, refusal := range refused {
+		notes = append(notes, fmt.Sprintf("refuses %q %q", refusal.Property, refusal.Values))
 	}
 	for _, our := range ours.Properties {
 		switch known := counterpart(theirs, our) != nil; {
@@ -75,7 +79,7 @@ func compareDescriptors(ours *hostabi.Descriptor, theirs *nifi.Descriptor, refus
 			notes = append(notes, fmt.Sprintf("has %q, which this release of NiFi lacks", our.Name))
 		}
 	}
-	return append(faults, compareRelationships(ours, theirs)...), notes
+	return append(faults, compareRelationships(ours, theirs)...), notes, refused
 }
 
 func compareProperty(ours *hostabi.Descriptor, our *hostabi.Property, their nifi.Property) (faults []string) {

@@ -20,6 +20,7 @@ import (
 	"github.com/weirflow/weir/runtime/flowcase"
 	"github.com/weirflow/weir/runtime/sandbox"
 	"github.com/weirflow/weir/runtime/workspace"
+	"github.com/weirflow/weir/tests/agreement"
 	"github.com/weirflow/weir/tests/agreement/oracle/nifi"
 )
 
@@ -159,6 +160,10 @@ func (o *oracle) checkDescriptors(ctx context.Context, all []hostabi.Descriptor)
 	if len(all)+len(o.suites) == 0 {
 		return fmt.Errorf("there is no built-in %s; `make guests` builds new ones in", *only)
 	}
+	refusals, err := agreement.LoadRefusals(".")
+	if err != nil {
+		return err
+	}
 	var lacking []string
 	for _, ours := range all {
 		_, theirs, err := o.find(ours.Type)
@@ -169,7 +174,8 @@ func (o *oracle) checkDescriptors(ctx context.Context, all []hostabi.Descriptor)
 			lacking = append(lacking, ours.Type)
 			continue
 		}
-		faults, notes := compareDescriptors(&ours, theirs, func(property string) bool { return o.refuses(ctx, &ours, property) })
+		faults, notes, refused := compareDescriptors(&ours, theirs, func(property string) bool { return o.refuses(ctx, &ours, property) })
+		refusals[ours.Type] = append([]agreement.Refusal{}, refused...)
 		if len(faults) > 0 {
 			o.fault(ours.Type+": the descriptor", faults...)
 		}
@@ -180,7 +186,7 @@ func (o *oracle) checkDescriptors(ctx context.Context, all []hostabi.Descriptor)
 	if len(lacking) > 0 {
 		report("skip", "the descriptors of "+strings.Join(lacking, ", ")+": the jars lack these types")
 	}
-	return nil
+	return refusals.Save(".")
 }
 
 // refuses adds a property to settings that are otherwise valid.

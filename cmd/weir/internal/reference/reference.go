@@ -1,5 +1,5 @@
 // Package reference turns component descriptors into the catalogue that
-// `weir components` prints and into docs/components.md.
+// `weir components` prints and into the pages of docs/components.
 package reference
 
 import (
@@ -56,42 +56,6 @@ func Text(descriptor hostabi.Descriptor) string {
 	return text.String()
 }
 
-// Markdown renders the reference page of the components.
-func Markdown(descriptors []hostabi.Descriptor) string {
-	var page strings.Builder
-	page.WriteString("# Components\n\n" +
-		"These are built in. `weir components TYPE` prints the same for one of them, and `make docs` writes this page from their descriptors.\n\n" +
-		"| Type | Kind | Summary |\n| --- | --- | --- |\n")
-	for _, d := range descriptors {
-		fmt.Fprintf(&page, "| [%s](#%s) | %s | %s |\n", d.Type, strings.ToLower(d.Type), kind(d), escape(firstSentence(d.Summary)))
-	}
-	for _, d := range descriptors {
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n", d.Type, escape(strings.Join(append([]string{d.Summary}, traits(d)...), " ")))
-		for _, section := range sections(d) {
-			fmt.Fprintf(&page, "\n| %s | Description |\n| --- | --- |\n", section.title)
-			for _, entry := range section.entries {
-				description := escape(entry.description)
-				if entry.details != "" {
-					description += " (" + escape(entry.details) + ")"
-				}
-				fmt.Fprintf(&page, "| %s | %s |\n", escape(entry.name), strings.TrimSpace(description))
-			}
-		}
-	}
-	return page.String()
-}
-
-// escape keeps text from being read as Markdown, except within `code spans`.
-func escape(text string) string {
-	parts := strings.Split(text, "`")
-	for i := 0; i < len(parts); i += 2 {
-		parts[i] = markdownPunctuation.Replace(parts[i])
-	}
-	return strings.NewReplacer("|", `\|`, "\n", " ").Replace(strings.Join(parts, "`"))
-}
-
-var markdownPunctuation = strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", `\<`, "[", `\[`, "$", `\$`)
-
 type section struct {
 	title   string
 	entries []entry
@@ -139,6 +103,8 @@ func details(property hostabi.Property) string {
 	all.addIf(property.Service != "", "names a "+property.Service)
 	all.addIf(len(property.Allowed) > 0, "one of "+code(property.Allowed, ", "))
 	all.addIf(property.Default != "", "default `"+property.Default+"`")
+	all.addIf(property.NiFiDefault != "", "`"+property.NiFiDefault+"` behaves as NiFi's default")
+	all.addIf(property.Extension, "not in NiFi")
 	all.addIf(property.Sensitive, "sensitive")
 	all.addIf(property.Expressions == hostabi.ScopeFlowFile, "expressions with attributes")
 	all.addIf(property.Expressions == hostabi.ScopeEnvironment, "expressions without attributes")
