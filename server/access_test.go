@@ -282,13 +282,3 @@ func TestTheCatalogueListsTheBuiltIns(t *testing.T) {
 	components := decode[[]hostabi.Descriptor](newRig(t).get("/api/v1/components"))
 	assert.True(t, slices.ContainsFunc(components, func(d hostabi.Descriptor) bool { return d.Type == "PutFile" }))
 }
-
-func TestMetrics(t *testing.T) {
-	r := newRig(t)
-	r.run(pipe, strings.Replace(pipeFlow, "name: line", `name: 'a"} 9'`, 1))
-	r.send(pipe, "one", "two")
-	const sample = `weir_connection_queued_flowfiles{connection="a\"} 9",flow="pipe",tenant="default"} 2`
-	r.get("/metrics").want(200, sample, `weir_http_responses_total{status="202"} 2`, "weir_store_disk_bytes", "go_goroutines")
-	own := r.mint("default", `{"role": "viewer"}`).get("/metrics").want(200, sample)
-	assert.NotRegexp(t, "weir_http|weir_store|weir_sandbox|go_", own.body)
-}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -34,7 +35,7 @@ func metrics(r *request) error {
 	registry := prometheus.NewRegistry()
 	var samples samples
 	for _, tenant := range r.visibleTenants() {
-		samples.addTenant(tenant)
+		samples.addTenant(tenant, r.server.now())
 	}
 	// The server's totals would tell a tenant about the others.
 	if r.token.Role == workspace.RoleOperator {
@@ -87,22 +88,45 @@ var (
 	flowRunning = gauge("flow_running", "1 if the flow was last started.", "tenant", "flow")
 	flowInvalid = gauge("flow_invalid", "1 if the flow, or a part of it, could not be loaded.", "tenant", "flow")
 
-	nodeState    = gauge("node_state", "1 for the state that a node is in.", "tenant", "flow", "node", "state")
-	nodeTasks    = gauge("node_active_tasks", "Tasks that are running.", "tenant", "flow", "node")
-	nodeTriggers = counter("node_triggers", "Triggers.", "tenant", "flow", "node")
-	nodeFailures = counter("node_failures", "Triggers that failed.", "tenant", "flow", "node")
-	nodeIn       = counter("node_in_flowfiles", "FlowFiles taken.", "tenant", "flow", "node")
-	nodeInBytes  = counter("node_in_bytes", "Content taken.", "tenant", "flow", "node")
-	nodeOut      = counter("node_out_flowfiles", "FlowFiles passed on.", "tenant", "flow", "node")
-	nodeOutBytes = counter("node_out_bytes", "Content passed on.", "tenant", "flow", "node")
-	nodeCounter  = gauge("node_counter", "A processor's own counters.", "tenant", "flow", "node", "name")
+	nodeState     = gauge("node_state", "1 for the state that a node is in.", "tenant", "flow", "node", "state")
+	nodeTasks     = gauge("node_active_tasks", "Tasks that are running.", "tenant", "flow", "node")
+	nodeTriggers  = counter("node_triggers", "Triggers.", "tenant", "flow", "node")
+	nodeFailures  = counter("node_failures", "Triggers that failed.", "tenant", "flow", "node")
+	nodeYields    = counter("node_yields", "Times that a node yielded.", "tenant", "flow", "node")
+	nodePenalties = counter("node_penalties", "FlowFiles that a node penalized.", "tenant", "flow", "node")
+	nodeIn        = counter("node_in_flowfiles", "FlowFiles taken.", "tenant", "flow", "node")
+	nodeInBytes   = counter("node_in_bytes", "Content taken.", "tenant", "flow", "node")
+	nodeOut       = counter("node_out_flowfiles", "FlowFiles passed on.", "tenant", "flow", "node")
+	nodeOutBytes  = counter("node_out_bytes", "Content passed on.", "tenant", "flow", "node")
+	nodeCounter   = gauge("node_counter", "A processor's own counters.", "tenant", "flow", "node", "name")
 
-	queued      = gauge("connection_queued_flowfiles", "FlowFiles in the queue.", "tenant", "flow", "connection")
-	queuedBytes = gauge("connection_queued_bytes", "Content in the queue.", "tenant", "flow", "connection")
-	penalized   = gauge("connection_penalized_flowfiles", "Queued FlowFiles that are penalized.", "tenant", "flow", "connection")
-	quarantined = gauge("connection_quarantined_flowfiles", "FlowFiles in the quarantine.", "tenant", "flow", "connection")
-	full        = gauge("connection_full", "1 if the connection exerts back pressure.", "tenant", "flow", "connection")
+	nodeConsumption    = consumptionOf("node")
+	serviceConsumption = consumptionOf("service")
+	serviceState       = gauge("service_state", "1 for the state that a service is in.", "tenant", "flow", "service", "state")
+
+	queued        = gauge("connection_queued_flowfiles", "FlowFiles in the queue.", "tenant", "flow", "connection")
+	queuedBytes   = gauge("connection_queued_bytes", "Content in the queue.", "tenant", "flow", "connection")
+	penalized     = gauge("connection_penalized_flowfiles", "Queued FlowFiles that are penalized.", "tenant", "flow", "connection")
+	quarantined   = gauge("connection_quarantined_flowfiles", "FlowFiles in the quarantine.", "tenant", "flow", "connection")
+	full          = gauge("connection_full", "1 if the connection exerts back pressure.", "tenant", "flow", "connection")
+	oldestAge     = gauge("connection_oldest_age_seconds", "How long the oldest FlowFile has been in the queue.", "tenant", "flow", "connection")
+	enqueued      = counter("connection_in_flowfiles", "FlowFiles that the source added.", "tenant", "flow", "connection")
+	enqueuedBytes = counter("connection_in_bytes", "Content that the source added.", "tenant", "flow", "connection")
+	dequeued      = counter("connection_out_flowfiles", "FlowFiles that the destination took.", "tenant", "flow", "connection")
+	dequeuedBytes = counter("connection_out_bytes", "Content that the destination took.", "tenant", "flow", "connection")
 )
+
+// consumption has the families that nodes and services both report.
+type consumption struct{ cpu, memory, sharedMemory, traps metric }
+
+func consumptionOf(kind string) consumption {
+	return consumption{
+		cpu:          counter(kind+"_cpu_seconds", "Time on a core, in the guest or in the host for it.", "tenant", "flow", kind),
+		memory:       gauge(kind+"_memory_bytes", "Its own instances, and the host's caches for it.", "tenant", "flow", kind),
+		sharedMemory: gauge(kind+"_shared_memory_bytes", "Instances that it shares. Each sharer reports the whole, so do not sum.", "tenant", "flow", kind),
+		traps:        counter(kind+"_traps", "Calls that ended in a trap.", "tenant", "flow", kind, "cause"),
+	}
+}
 
 // samples is a prometheus.Collector of values that were already read.
 type samples []prometheus.Metric
@@ -145,7 +169,7 @@ func (s *samples) addServer(server *Server) {
 	}
 }
 
-func (s *samples) addTenant(tenant *workspace.Tenant) {
+func (s *samples) addTenant(tenant *workspace.Tenant, now time.Time) {
 	info := tenant.Info()
 	s.add(tenantMemory, float64(info.Usage.MemoryBytes), info.Name)
 	s.add(tenantMemoryQuota, float64(info.Quotas.Memory), info.Name)
@@ -156,17 +180,20 @@ func (s *samples) addTenant(tenant *workspace.Tenant) {
 		s.add(flowRunning, oneIf(flow.Running), info.Name, flow.Name)
 		s.add(flowInvalid, oneIf(flow.Problems.Invalid()), info.Name, flow.Name)
 		if deployed, err := tenant.Flow(flow.Name); err == nil {
-			s.addFlow(info.Name, flow.Name, deployed.Status())
+			s.addFlow(info.Name, flow.Name, deployed.Status(), now)
 		}
 	}
 }
 
-func (s *samples) addFlow(tenant, flow string, status engine.Status) {
+func (s *samples) addFlow(tenant, flow string, status engine.Status, now time.Time) {
 	for _, node := range status.Nodes {
 		s.add(nodeState, 1, tenant, flow, node.ID, string(node.State))
 		s.add(nodeTasks, float64(node.ActiveTasks), tenant, flow, node.ID)
 		s.add(nodeTriggers, float64(node.Triggers), tenant, flow, node.ID)
 		s.add(nodeFailures, float64(node.Failures), tenant, flow, node.ID)
+		s.add(nodeYields, float64(node.Yields), tenant, flow, node.ID)
+		s.add(nodePenalties, float64(node.Penalties), tenant, flow, node.ID)
+		s.addConsumption(nodeConsumption, node.Consumption, tenant, flow, node.ID)
 		s.add(nodeIn, float64(node.In.Count), tenant, flow, node.ID)
 		s.add(nodeInBytes, float64(node.In.Bytes), tenant, flow, node.ID)
 		s.add(nodeOut, float64(node.Out.Count), tenant, flow, node.ID)
@@ -175,11 +202,35 @@ func (s *samples) addFlow(tenant, flow string, status engine.Status) {
 			s.add(nodeCounter, float64(value), tenant, flow, node.ID, name)
 		}
 	}
+	for _, service := range status.Services {
+		s.add(serviceState, 1, tenant, flow, service.ID, string(service.State))
+		s.addConsumption(serviceConsumption, service.Consumption, tenant, flow, service.ID)
+	}
 	for _, connection := range status.Connections {
+		var age time.Duration
+		if !connection.WaitingSince.IsZero() {
+			age = max(now.Sub(connection.WaitingSince), 0)
+		}
+		s.add(oldestAge, age.Seconds(), tenant, flow, connection.ID)
+		s.add(enqueued, float64(connection.In.Count), tenant, flow, connection.ID)
+		s.add(enqueuedBytes, float64(connection.In.Bytes), tenant, flow, connection.ID)
+		s.add(dequeued, float64(connection.Out.Count), tenant, flow, connection.ID)
+		s.add(dequeuedBytes, float64(connection.Out.Bytes), tenant, flow, connection.ID)
 		s.add(queued, float64(connection.Queued.Count), tenant, flow, connection.ID)
 		s.add(queuedBytes, float64(connection.Queued.Bytes), tenant, flow, connection.ID)
 		s.add(penalized, float64(connection.Penalized), tenant, flow, connection.ID)
 		s.add(quarantined, float64(connection.Quarantined.Count), tenant, flow, connection.ID)
 		s.add(full, oneIf(connection.Full), tenant, flow, connection.ID)
+	}
+}
+
+func (s *samples) addConsumption(families consumption, used engine.Consumption, tenant, flow, id string) {
+	s.add(families.cpu, used.CPUSeconds, tenant, flow, id)
+	s.add(families.memory, float64(used.MemoryBytes), tenant, flow, id)
+	if used.SharedMemoryBytes > 0 {
+		s.add(families.sharedMemory, float64(used.SharedMemoryBytes), tenant, flow, id)
+	}
+	for cause, count := range used.Traps {
+		s.add(families.traps, float64(count), tenant, flow, id, string(cause))
 	}
 }

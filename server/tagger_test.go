@@ -20,6 +20,8 @@ type tagger struct {
 	// replyFrom replaces the module that the first import comes from.
 	replyFrom string
 	padding   int
+	// crashes makes it trap on every FlowFile.
+	crashes bool
 }
 
 func (g tagger) wasm() []byte {
@@ -65,6 +67,10 @@ func (g tagger) wasm() []byte {
 		constant(0), []byte{atLeast, ifTrue, void, getLocal, file}, text("password"), constant(buffer),
 		[]byte{getLocal, length, call, setAttribute, end},
 		[]byte{getLocal, file}, text("success"), []byte{call, transfer, branch, 0, end}, constant(0), []byte{end})
+	if g.crashes {
+		const drop, unreachable = 0x1a, 0x00
+		trigger = slices.Concat([]byte{0}, constant(0), []byte{call, get, drop, unreachable, end})
+	}
 	validate := slices.Concat([]byte{0, loop, void}, text("Password"), constant(0), constant(buffer), constant(buffer), []byte{call, value},
 		constant(100), []byte{atLeast, branchIf, 0, end}, constant(0), []byte{end})
 	first := imported("weir_v1", "reply", 0)

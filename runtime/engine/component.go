@@ -20,6 +20,7 @@ type component struct {
 	*environment
 	plan      *flow.Component
 	journal   *journal
+	meter     *meter
 	startedAt time.Time
 	// guest is nil for ports, funnels and native services.
 	guest      *sandbox.Component
@@ -43,7 +44,7 @@ type component struct {
 
 func newComponent(env *environment, plan *flow.Component, module *sandbox.Module, journal *journal) *component {
 	c := &component{
-		environment: env, plan: plan, journal: journal, wake: func() {}, startedAt: env.config.Clock.Now(),
+		environment: env, plan: plan, journal: journal, meter: new(meter), wake: func() {}, startedAt: env.config.Clock.Now(),
 		access:     host.Access{Policy: *env.policy.Load(), Grants: plan.Grants, Disk: env.files},
 		redactor:   sync.OnceValue(func() *strings.Replacer { return newRedactor(plan.Secrets) }),
 		properties: make(map[string]*flow.Property, len(plan.Properties)),
@@ -57,6 +58,7 @@ func newComponent(env *environment, plan *flow.Component, module *sandbox.Module
 	}
 	if module != nil {
 		c.guest = module.NewComponent(env.account, plan.Type.Index)
+		c.guest.Logger = journal.currentLogger()
 	}
 	return c
 }

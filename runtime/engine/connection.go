@@ -14,7 +14,9 @@ type connection struct {
 	queue *store.Queue
 	link  atomic.Pointer[link]
 	// held counts the FlowFiles that wait in their consumer's bins.
-	held    traffic
+	held traffic
+	// in and out count what has passed its two ends.
+	in, out traffic
 	sweeper *sweeper
 	// sampler is set while a rehearsal wants copies of what the consumer takes.
 	sampler atomic.Pointer[sampler]

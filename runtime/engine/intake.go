@@ -102,6 +102,7 @@ func (f *Flow) Send(ctx context.Context, port, idempotencyKey string, fill func(
 	f.store.Sync()
 	// Waking the consumers only now gives them all that shared the fsync as one batch.
 	for _, c := range w.outputs {
+		c.in.add(in.total.Count, in.total.Bytes)
 		c.announceArrival()
 	}
 	n.count(&uncommitted{in: in.total, out: in.total})

@@ -49,6 +49,12 @@ func (j *journal) configure(f *Flow, plan *flow.Component, secrets *strings.Repl
 	j.history, j.flow, j.path = f.tenant.history, f.name, plan.Path
 }
 
+func (j *journal) currentLogger() *slog.Logger {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.logger
+}
+
 // tokenIn finds the token of "Bearer …" and the values in a URL's query, which a server may repeat
 // on their own. Shorter ones would mask ordinary words.
 var tokenIn = regexp.MustCompile(`^\w+ (\S{8,})$|[?&][^=&\s]+=([^&#\s${}]{8,})`)

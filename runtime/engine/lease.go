@@ -302,14 +302,16 @@ func (f *Flow) Acknowledge(port, id string) error {
 			txn.Remove(file.claim, &lease.files[i].content)
 			txn.Event(store.EventSend, file.id, 0, "")
 			txn.Event(store.EventDrop, file.id, 0, "acknowledged")
-			total = Traffic{total.Count + 1, total.Bytes + file.claim.Size()}
+			total.add(1, file.claim.Size())
 		}
 		txn.Commit()
-		lease.files = nil
 		lease.port.count(&uncommitted{in: total, out: total})
 		for _, c := range lease.port.wiring.Load().inputs {
+			taken := lease.takenFrom(c)
+			c.out.add(taken.Count, taken.Bytes)
 			c.announceRoom()
 		}
+		lease.files = nil
 	})
 	if err == nil {
 		f.progress.Add(1)
@@ -317,6 +319,15 @@ func (f *Flow) Acknowledge(port, id string) error {
 		f.store.Sync()
 	}
 	return err
+}
+
+func (l *Lease) takenFrom(c *connection) (taken Traffic) {
+	for _, file := range l.files {
+		if file.claim.Queue() == c.queue {
+			taken.add(1, file.claim.Size())
+		}
+	}
+	return taken
 }
 
 // Release gives a lease's FlowFiles back, to their old places.

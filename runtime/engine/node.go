@@ -15,6 +15,7 @@ type node struct {
 	id      string
 	wiring  atomic.Pointer[wiring]
 	journal journal
+	meter   meter
 	// wakeup makes one sleeping task look for work.
 	wakeup chan struct{}
 	// arrivals counts the commits that gave it input.
@@ -64,9 +65,9 @@ type timing struct {
 }
 
 type totals struct {
-	triggers, failures int64
-	in, out            Traffic
-	counters           map[string]int64
+	triggers, failures, penalties int64
+	in, out                       Traffic
+	counters                      map[string]int64
 }
 
 func (f *Flow) newNode(id string) *node {
@@ -140,8 +141,9 @@ func (n *node) count(work *uncommitted) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	totals := &n.totals
-	totals.in = Traffic{totals.in.Count + work.in.Count, totals.in.Bytes + work.in.Bytes}
-	totals.out = Traffic{totals.out.Count + work.out.Count, totals.out.Bytes + work.out.Bytes}
+	totals.in.add(work.in.Count, work.in.Bytes)
+	totals.out.add(work.out.Count, work.out.Bytes)
+	totals.penalties += work.penalties
 	for name, delta := range work.counters {
 		if totals.counters == nil {
 			totals.counters = map[string]int64{}

@@ -72,9 +72,16 @@ func (f *Flow) nodeStatus(n *node) NodeStatus {
 		ComponentStatus: componentStatus(&w.plan.Component, &n.journal, obstacles(&w.plan.Component, w.services)),
 		Kind:            string(w.plan.Kind), ActiveTasks: int(n.active.Load()),
 		Triggers: totals.triggers, Failures: totals.failures, In: totals.in, Out: totals.out, Counters: totals.counters,
+		Yields: n.yields.Load(), Penalties: totals.penalties,
 	}
+	var running *component
+	r := n.run.Load()
+	if r != nil {
+		running = r.component
+	}
+	status.Consumption = n.meter.read(running)
 	var ready readiness
-	switch r := n.run.Load(); {
+	switch {
 	case w.plan.Disabled:
 		ready.state = StateDisabled
 	case len(status.Problems) > 0:
@@ -137,6 +144,10 @@ func connectionStatus(c *connection, link *link) ConnectionStatus {
 		Queued:    Traffic{stats.Ready.Count + stats.Penalized.Count, stats.Ready.Bytes + stats.Penalized.Bytes},
 		Penalized: stats.Penalized.Count, InFlight: max(stats.Claimed-held.Count, 0), Held: held.Count,
 		Quarantined: Traffic(stats.Quarantined), Full: c.full(), Limit: Traffic{link.MaxCount, link.MaxBytes},
+		In: c.in.load(), Out: c.out.load(),
+	}
+	if since := c.queue.WaitingSince(); since != 0 {
+		status.WaitingSince = time.UnixMilli(since)
 	}
 	if due := c.queue.NextDue(); due != 0 && status.Penalized > 0 {
 		status.PenaltyEnds = time.Unix(0, due)
@@ -147,9 +158,10 @@ func connectionStatus(c *connection, link *link) ConnectionStatus {
 func (f *Flow) serviceStatus(s *service) ServiceStatus {
 	settings := s.settings.Load()
 	status := ServiceStatus{ComponentStatus: componentStatus(settings.plan, &s.journal, s.problems())}
-	switch {
-	case s.enabled.Load() != nil:
-		status.State = ServiceEnabled
+	var running *component
+	switch enabled := s.enabled.Load(); {
+	case enabled != nil:
+		status.State, running = ServiceEnabled, enabled.component
 	case settings.plan.Problems.Invalid():
 		status.State = ServiceInvalid
 	case f.wishes.Load().enables(settings):
@@ -157,5 +169,6 @@ func (f *Flow) serviceStatus(s *service) ServiceStatus {
 	default:
 		status.State = ServiceDisabled
 	}
+	status.Consumption = s.meter.read(running)
 	return status
 }

@@ -23,6 +23,7 @@ type service struct {
 	id       string
 	settings atomic.Pointer[serviceSettings]
 	journal  journal
+	meter    meter
 	enabled  atomic.Pointer[enabledService]
 	// failure is why the last attempt to enable it failed.
 	failure atomic.Pointer[string]
@@ -58,6 +59,7 @@ func (c *component) useServices(services map[string]*service) {
 func (f *Flow) enable(s *service) {
 	settings := s.settings.Load()
 	enabled := &enabledService{component: newComponent(f.tenant.environment, settings.plan, settings.module, &s.journal)}
+	enabled.component.meter = &s.meter
 	enabled.component.useServices(settings.services)
 	err := enabled.open(serviceState{f.tenant, store.Owner{Flow: f.name, Component: s.id}})
 	if err == nil {

@@ -89,6 +89,7 @@ type uncommitted struct {
 	// growth estimates how much more the queues will hold, apart from blobs.
 	growth      int
 	in, out     Traffic
+	penalties   int64
 	deferred    []*file
 	binNotes    map[string]string
 	counters    map[string]int64
@@ -153,6 +154,7 @@ func (c *component) newSession() *session {
 	} else {
 		s.runner = c.account.CPU().NewRunner()
 	}
+	s.runner.Meter = &c.meter.cpu
 	return s
 }
 
@@ -164,6 +166,7 @@ func (s *session) call(ctx context.Context, export string) error {
 	s.ctx, s.inCall, s.reply = ctx, true, s.reply[:0]
 	status, err := s.caller.Call(ctx, export)
 	s.inCall = false
+	s.meter.countIfTrap(err)
 	if s.task == nil { // only a trigger has a commit to end its session
 		s.closeLocals()
 		s.work = uncommitted{}

@@ -33,10 +33,24 @@ func (s *session) Commit() {
 			s.inputs[input.source].left = true
 		}
 	}
-	s.task.node.count(&s.work)
+	s.countTraffic()
 	s.announce()
 	s.reportDurable(true)
 	s.reset()
+}
+
+func (s *session) countTraffic() {
+	s.task.node.count(&s.work)
+	for i := range s.outputs {
+		if use := &s.outputs[i]; use.added {
+			use.in.add(use.sent.Count, use.sent.Bytes)
+		}
+	}
+	for i := range s.inputs {
+		if use := &s.inputs[i]; use.left {
+			use.out.add(use.consumed.Count, use.consumed.Bytes)
+		}
+	}
 }
 
 // announce wakes the nodes that a commit concerns.
@@ -110,6 +124,7 @@ func (s *session) rollback(judge func(input int, r *store.Record) inputVerdict) 
 
 func (s *session) judgeInputs(judge func(int, *store.Record) inputVerdict, moved []bool) {
 	var r store.Record
+	var penalties int64
 	for i, input := range s.work.taken {
 		if input.fate == fateSkipped {
 			continue
@@ -123,11 +138,15 @@ func (s *session) judgeInputs(judge func(int, *store.Record) inputVerdict, moved
 			s.txn.Remove(input.claim, &r.Content)
 			must(in.put(s.txn, &r, s.penaltyDue(verdict.penalty), &s.rank))
 			in.arrived = true
+			if verdict.penalty > 0 {
+				penalties++
+			}
 		default:
 			continue
 		}
 		moved[i], in.left, s.trigger.progressed = true, true, true
 	}
+	s.task.node.count(&uncommitted{penalties: penalties})
 }
 
 // reset starts a new session.

@@ -41,6 +41,8 @@ const (
 type inputUse struct {
 	*connection
 	left, arrived bool
+	// consumed leaves out what was put back.
+	consumed Traffic
 }
 
 func (s *session) Get(batch int32) hostabi.Handle {

@@ -32,6 +32,7 @@ type outputUse struct {
 	// left is the room that remains.
 	left            store.Volume
 	measured, added bool
+	sent            Traffic
 }
 
 func (s *session) Transfer(handle hostabi.Handle, relationship []byte) {
@@ -92,6 +93,9 @@ func (s *session) settle(f *file, to *route) {
 	if s.task.retries {
 		f.Attributes.Remove(s.task.retryAttribute)
 	}
+	if f.penaltyDue != 0 {
+		s.work.penalties++
+	}
 	original := f.ID
 	for i, output := range to.outputs {
 		if i > 0 {
@@ -105,8 +109,8 @@ func (s *session) settle(f *file, to *route) {
 func (s *session) consume(f *file) {
 	input := &s.work.taken[f.input]
 	s.txn.Remove(input.claim, &f.stored)
-	s.work.in.Count++
-	s.work.in.Bytes += f.stored.Size()
+	s.work.in.add(1, f.stored.Size())
+	s.inputs[input.source].consumed.add(1, f.stored.Size())
 	s.work.growth -= f.storedSize
 }
 
@@ -119,8 +123,8 @@ func (s *session) put(out *outputUse, f *file) {
 		// Moving FlowFiles round a full cycle makes it no fuller.
 		s.trigger.filled = s.trigger.filled || !s.trigger.restricted || out.link.Load().cycle == nil
 	}
-	s.work.out.Count++
-	s.work.out.Bytes += f.Content.Size()
+	s.work.out.add(1, f.Content.Size())
+	out.sent.add(1, f.Content.Size())
 	s.work.growth += footprint(&f.Record)
 	must(out.put(s.txn, &f.Record, f.penaltyDue, &s.rank))
 }
@@ -129,6 +133,10 @@ func (s *session) put(out *outputUse, f *file) {
 func (s *session) putBack(f *file) {
 	in := &s.inputs[s.work.taken[f.input].source]
 	in.arrived = true
+	in.consumed.add(-1, -f.stored.Size())
+	if f.penaltyDue != 0 {
+		s.work.penalties++
+	}
 	s.work.growth += footprint(&f.Record)
 	must(in.put(s.txn, &f.Record, f.penaltyDue, &s.rank))
 }

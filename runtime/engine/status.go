@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/weirflow/weir/runtime/sandbox"
+)
 
 // Status is a flow at one moment.
 type Status struct {
@@ -45,11 +49,14 @@ type NodeStatus struct {
 	Connection  string `json:"connection,omitempty"`
 	ActiveTasks int    `json:"activeTasks"`
 	// The totals count from when the flow was loaded.
-	Triggers int64            `json:"triggers"`
-	Failures int64            `json:"failures"`
-	In       Traffic          `json:"in"`
-	Out      Traffic          `json:"out"`
-	Counters map[string]int64 `json:"counters,omitempty"`
+	Triggers int64 `json:"triggers"`
+	Failures int64 `json:"failures"`
+	Yields   int64 `json:"yields"`
+	// Penalties counts the FlowFiles that it has penalized.
+	Penalties int64            `json:"penalties"`
+	In        Traffic          `json:"in"`
+	Out       Traffic          `json:"out"`
+	Counters  map[string]int64 `json:"counters,omitempty"`
 }
 
 // ComponentStatus is what nodes and services both report.
@@ -62,6 +69,19 @@ type ComponentStatus struct {
 	Problems  []string   `json:"problems,omitempty"`
 	Warnings  []string   `json:"warnings,omitempty"`
 	Bulletins []Bulletin `json:"bulletins,omitempty"`
+	Consumption
+}
+
+// Consumption is what a component holds, and what it has used since its flow was loaded.
+type Consumption struct {
+	// CPUSeconds includes the host's work for it, but not that of a lookup service.
+	CPUSeconds float64 `json:"cpuSeconds"`
+	// MemoryBytes counts its own instances, and the host's caches for it.
+	MemoryBytes int64 `json:"memoryBytes"`
+	// SharedMemoryBytes counts the instances that serve all of the tenant's
+	// components of a shareable module, each of which reports the whole.
+	SharedMemoryBytes int64                      `json:"sharedMemoryBytes"`
+	Traps             map[sandbox.TrapKind]int64 `json:"traps,omitempty"`
 }
 
 // Traffic counts FlowFiles and their content.
@@ -69,6 +89,8 @@ type Traffic struct {
 	Count int64 `json:"count"`
 	Bytes int64 `json:"bytes"`
 }
+
+func (t *Traffic) add(count, bytes int64) { t.Count, t.Bytes = t.Count+count, t.Bytes+bytes }
 
 // Bulletin is a recent log message of a component.
 type Bulletin struct {
@@ -96,6 +118,12 @@ type ConnectionStatus struct {
 	Limit Traffic `json:"limit"`
 	// PenaltyEnds is when the first of the penalized FlowFiles is due.
 	PenaltyEnds time.Time `json:"penaltyEnds,omitzero"`
+	// WaitingSince is when the oldest of Queued joined the queue.
+	WaitingSince time.Time `json:"waitingSince,omitzero"`
+	// In is what the source has added since the flow was loaded, and Out what
+	// the destination has taken for good.
+	In  Traffic `json:"in"`
+	Out Traffic `json:"out"`
 }
 
 // ServiceState is where a controller service is in its life.

@@ -42,7 +42,7 @@ func (n *node) newRun() *run {
 	w := n.wiring.Load()
 	r := &run{wiring: w, component: newComponent(n.flow.tenant.environment, &w.plan.Component, w.module, &n.journal), stopping: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	r.component.wake, r.component.node, r.component.wiring = n.poke, n, w
+	r.component.wake, r.component.node, r.component.wiring, r.component.meter = n.poke, n, w, &n.meter
 	r.component.useServices(w.services)
 	descriptor := w.plan.Type.Descriptor
 	n.update(func(t *timing) {

@@ -3,6 +3,7 @@ package fair
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,6 +18,8 @@ const (
 type Runner struct {
 	share   *Share
 	granted chan struct{}
+	// Meter, if set, also gets the nanoseconds that the share is charged.
+	Meter *atomic.Int64
 
 	// ctx ends its waits for a core, so that stopping never queues.
 	ctx                        context.Context
@@ -140,6 +143,7 @@ func (r *Runner) Detach(ctx context.Context, work func()) (finished bool) {
 			return
 		}
 		helper, ended := r.share.NewRunner(), make(chan any, 1)
+		helper.Meter = r.Meter
 		go func() {
 			defer func() {
 				helper.Stop()
@@ -186,6 +190,9 @@ func (r *Runner) countThread() {
 func (r *Runner) charge(spent time.Duration) {
 	r.unsettled += spent
 	r.share.used.Add(int64(spent))
+	if r.Meter != nil {
+		r.Meter.Add(int64(spent))
+	}
 }
 
 // takeTurn goes to the back of the line, and returns with a core.

@@ -38,7 +38,7 @@ func (c *Caller) explain(in *instance, err error) error {
 		return errors.New("a host function panicked: " + hostPanic)
 	case isHostPanic || cause != nil && cause.Error() != fault:
 		if _, isBug := errors.AsType[runtime.Error](cause); isBug {
-			c.sandbox.config.Logger.Error("a host function crashed", "module", in.pool.module.digest, "error", err)
+			c.component.Logger.Error("a host function crashed", "module", in.pool.module.digest, "error", err)
 		}
 		return cause
 	case fault == "stack overflow": // wazero's own ceiling

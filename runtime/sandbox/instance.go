@@ -140,6 +140,7 @@ func (in *instance) charge(bytes int64) error {
 		return ErrMemoryQuota
 	}
 	in.charged += bytes
+	in.pool.charged.Add(bytes)
 	return nil
 }
 

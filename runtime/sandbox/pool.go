@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -23,10 +24,15 @@ type pool struct {
 	// closings counts the components that have closed, so that a returning
 	// instance can tell at a glance whether it has one to stop.
 	closings int
+	// charged is the memory of its instances.
+	charged atomic.Int64
 }
 
 // Component is one processor or service of a flow, as the sandbox sees it.
 type Component struct {
+	// Logger starts as the sandbox's, and may be replaced before the first call.
+	Logger *slog.Logger
+
 	pool      *pool
 	typeIndex int
 	id        int32
@@ -49,7 +55,7 @@ func (m *Module) NewComponent(account *Account, typeIndex int) *Component {
 	}
 	p.components++
 	m.references++
-	return &Component{pool: p, typeIndex: typeIndex, id: s.lastComponent.Add(1)}
+	return &Component{Logger: s.config.Logger, pool: p, typeIndex: typeIndex, id: s.lastComponent.Add(1)}
 }
 
 // Close ends the component, whose calls must have returned. Its own instances
@@ -69,6 +75,15 @@ func (c *Component) Close() {
 		s.release(in)
 	}
 	p.module.Release()
+}
+
+// Memory returns the bytes in the instances that serve the component. They are
+// shared if the module is, and then nothing tells which component needs them.
+func (c *Component) Memory() (own, shared int64) {
+	if c.pool.module.manifest.Shareable {
+		return 0, c.pool.charged.Load()
+	}
+	return c.pool.charged.Load(), 0
 }
 
 func (in *instance) hasStarted(c *Component) bool {
@@ -178,6 +193,7 @@ func (s *Sandbox) discard(in *instance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	in.pool.account.add(&in.pool.account.memory.Instances, -in.charged)
+	in.pool.charged.Add(-in.charged)
 	in.pool.instances--
 	s.stats.Instances--
 	s.forgetIfUnused(in.pool)

@@ -109,6 +109,9 @@ func (l *lane) writeOffMissing() {
 	if l.Count = l.claimed; l.Count == 0 {
 		l.Bytes = 0
 	}
+	if q.lanes[Ready].Count+q.lanes[Penalized].Count == 0 {
+		q.cohorts = nil
+	}
 }
 
 // read returns some of the stored pages from a key on that are not resident,

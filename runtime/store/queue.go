@@ -25,6 +25,7 @@ type Queue struct {
 	label  string
 	// oldest is no later than any record's entry date.
 	oldest  int64
+	cohorts cohorts
 	deleted bool
 	// hidden has the orders of transactions that have spilled pages here.
 	hidden map[uint64]bool

@@ -95,7 +95,7 @@ func (q *Queue) encodeInfo() []byte {
 	for i := range q.lanes {
 		info = appendInts(info, q.lanes[i].Count, q.lanes[i].Bytes)
 	}
-	return appendBytes(info, q.label)
+	return q.cohorts.encode(appendBytes(info, q.label))
 }
 
 // loadQueues reads counts only, so opening takes the same time at any depth.
@@ -117,6 +117,7 @@ func (t *Tenant) loadQueues() error {
 			q.nextDue.Store(1)
 		}
 		q.label = string(d.bytes())
+		q.cohorts = decodeCohorts(&d)
 		t.charge(q.stored)
 		if d.failed {
 			return false, fmt.Errorf("the entry of queue %q of flow %q is damaged", name, flow)

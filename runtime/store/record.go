@@ -34,6 +34,7 @@ type pageEncoder struct {
 	offsets []byte
 	bytes   int64 // of content
 	oldest  int64 // the earliest entry date
+	queued  int64 // the earliest queue date
 
 	// The last block stands for the attributes in source plus those in common.
 	block          span
@@ -50,6 +51,9 @@ func (e *pageEncoder) full() bool { return e.count() == pageRecords || len(e.dat
 func (e *pageEncoder) add(r *Record) {
 	if e.count() == 0 || r.Entered < e.oldest {
 		e.oldest = r.Entered
+	}
+	if e.count() == 0 || r.Queued < e.queued {
+		e.queued = r.Queued
 	}
 	own := e.share(&r.Attributes)
 	e.offsets = binary.LittleEndian.AppendUint32(e.offsets, uint32(len(e.data)))

@@ -13,9 +13,9 @@ import (
 // spilledPages sums up what a transaction has written to one lane.
 type spilledPages struct {
 	Volume
-	stored, oldest int64
-	first          string
-	due            int64
+	stored, oldest, queued int64
+	first                  string
+	due                    int64
 }
 
 func markerPrefix(order uint64) key { return newKey(spaceUnfinished).number(order) }
@@ -35,14 +35,14 @@ func (t *Txn) spill() error {
 		pageKey := t.pageKey(f.groupKey)
 		sum := t.spilled[f.laneOf]
 		if sum == nil {
-			sum = &spilledPages{oldest: f.oldest, first: pageKey, due: f.due}
+			sum = &spilledPages{oldest: f.oldest, queued: f.queued, first: pageKey, due: f.due}
 			t.spilled[f.laneOf] = sum
 			f.queue.mu.Lock()
 			f.queue.hidden[t.order] = true
 			f.queue.mu.Unlock()
 		}
 		sum.add(int64(recordCount(f.data)), f.bytes)
-		sum.stored += int64(len(f.data))
+		sum.stored, sum.queued = sum.stored+int64(len(f.data)), min(sum.queued, f.queued)
 		sum.oldest, sum.first, sum.due = min(sum.oldest, f.oldest), min(sum.first, pageKey), min(sum.due, f.due)
 		stored := append(key(pageKey), kindRecords)
 		_ = batch.Set(append(markerPrefix(t.order), stored...), nil, nil)
@@ -65,6 +65,7 @@ func (t *Txn) publishSpilled() {
 		q.lanes[in.lane].add(sum.Count, sum.Bytes)
 		q.lanes[in.lane].markCold(sum.first)
 		q.stored, q.oldest = q.stored+sum.stored, min(q.oldest, sum.oldest)
+		q.cohorts.add(in.lane, t.order, sum.queued, sum.Count)
 		q.noteDeadline(sum.due)
 		q.mu.Unlock()
 		t.store.touch(q)

@@ -69,8 +69,8 @@ type group struct {
 
 type finishedPage struct {
 	groupKey
-	data          []byte
-	bytes, oldest int64
+	data                  []byte
+	bytes, oldest, queued int64
 }
 
 // NewTxn makes a transaction on behalf of a component.
@@ -129,7 +129,7 @@ func (t *Txn) groupFor(k groupKey) *group {
 
 func (t *Txn) finish(g *group) {
 	if g.count() > 0 {
-		page := finishedPage{groupKey: g.groupKey, bytes: g.bytes, oldest: g.oldest}
+		page := finishedPage{groupKey: g.groupKey, bytes: g.bytes, oldest: g.oldest, queued: g.queued}
 		page.data = g.finish()
 		t.finished = append(t.finished, page)
 	}
@@ -213,8 +213,11 @@ func (t *Txn) applyRemovals() {
 		q := rest[0].Queue()
 		q.mu.Lock()
 		for len(rest) > 0 && rest[0].Queue() == q {
-			q.remove(rest[0])
-			rest = rest[1:]
+			p, count := rest[0].page, int64(0)
+			for ; len(rest) > 0 && rest[0].page == p; rest, count = rest[1:], count+1 {
+				q.remove(rest[0])
+			}
+			q.cohorts.remove(p, count)
 		}
 		q.mu.Unlock()
 	}
@@ -228,6 +231,7 @@ func (t *Txn) publish(f *finishedPage) {
 	defer q.mu.Unlock()
 	q.lanes[f.lane].add(int64(p.count), f.bytes)
 	q.stored, q.oldest = q.stored+int64(p.size), min(q.oldest, f.oldest)
+	q.cohorts.add(f.lane, t.order, f.queued, int64(p.count))
 	q.noteDeadline(f.due)
 	q.publish(p)
 }

@@ -1,12 +1,12 @@
 import { useCallback } from "react";
 import { answer, api } from "../api/client";
-import type { Traffic } from "../api/schema";
+import type { NodeStatus, Traffic } from "../api/schema";
 import { useQuery } from "../api/useQuery";
 import { useDraft } from "../draft/store";
 import { Button } from "../kit/Button";
 import { Sparkline } from "../kit/charts";
 import { Failure } from "../kit/Failure";
-import { amount, plural, sentence, size } from "../kit/format";
+import { amount, duration, plural, sentence, size } from "../kit/format";
 import { attempt, confirm } from "../kit/notices";
 import { Pairs } from "../kit/Pairs";
 import { Bulletins } from "../live/State";
@@ -14,6 +14,25 @@ import { recentRate, useLive } from "../live/store";
 import { useMay } from "../session/session";
 
 export const traffic = ({ count, bytes }: Traffic) => `${plural(count, "FlowFile")}, ${size(bytes)}`;
+
+function traps({ traps = {} }: NodeStatus): string {
+  return (
+    Object.entries(traps)
+      .map(([cause, count]) => `${cause}: ${count.toLocaleString("en")}`)
+      .join(", ") || "None"
+  );
+}
+
+function cpuTime({ cpuSeconds }: NodeStatus): string {
+  if (cpuSeconds >= 60) return duration(cpuSeconds * 1000);
+  return cpuSeconds >= 1 ? `${cpuSeconds.toFixed(1)} s` : `${amount(cpuSeconds * 1000)} ms`;
+}
+
+function memory({ memoryBytes, sharedMemoryBytes, digest }: NodeStatus): string {
+  if (sharedMemoryBytes === 0) return size(memoryBytes);
+  const shared = `${size(sharedMemoryBytes)}, shared by ${digest ? "this module's components" : "all built-ins"}`;
+  return memoryBytes > 0 ? `${size(memoryBytes)} of its own and ${shared}` : shared;
+}
 
 /** What a node has done since its flow was loaded. */
 export function Activity({ id }: { id: string }) {
@@ -39,6 +58,11 @@ export function Activity({ id }: { id: string }) {
           ["Out", traffic(status.out)],
           ["Triggers", `${status.triggers.toLocaleString("en")}, of which ${status.failures.toLocaleString("en")} failed`],
           ["Active tasks", status.activeTasks],
+          ["Yields", status.yields.toLocaleString("en")],
+          ["Penalized", plural(status.penalties, "FlowFile")],
+          ["Traps", traps(status)],
+          ["CPU time", cpuTime(status)],
+          ["Memory", memory(status)],
         ]}
       />
       {counters.length > 0 && <h3>Counters</h3>}

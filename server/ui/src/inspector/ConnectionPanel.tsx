@@ -6,6 +6,7 @@ import { editor, useFindings } from "../draft/store";
 import { Button } from "../kit/Button";
 import { Meter } from "../kit/charts";
 import { Checkbox, SelectField, TextField } from "../kit/Field";
+import { duration } from "../kit/format";
 import { Pairs } from "../kit/Pairs";
 import { Countdown } from "../live/State";
 import { fullness, useLive } from "../live/store";
@@ -46,6 +47,7 @@ export function ConnectionPanel({ group, connection, tools }: { group: DraftGrou
             label="Queue"
             pairs={[
               ["Queued", traffic(status.queued)],
+              ["Longest wait", status.waitingSince ? <Age since={status.waitingSince} /> : "None"],
               [
                 "Penalized",
                 status.penaltyEnds ? (
@@ -58,6 +60,8 @@ export function ConnectionPanel({ group, connection, tools }: { group: DraftGrou
               ],
               ["In use", status.inFlight + status.held],
               ["Quarantined", status.quarantined.count],
+              ["In", traffic(status.in)],
+              ["Out", traffic(status.out)],
             ]}
           />
           {editable && (
@@ -111,6 +115,11 @@ export function ConnectionPanel({ group, connection, tools }: { group: DraftGrou
       </Editable>
     </>
   );
+}
+
+function Age({ since }: { since: string }) {
+  const now = useLive((live) => live.time);
+  return <time dateTime={since}>{duration(now - Date.parse(since))}</time>;
 }
 
 interface PressureProps {
