@@ -4,6 +4,7 @@ parameters:
   port: "21"
   user: anonymous
   password: {value: guest, sensitive: true}
+  settle: 10 sec # how long a file must stay the same to count as whole
 processors:
   - name: list
     type: ListFTP
@@ -13,6 +14,7 @@ processors:
       Username: "#{user}"
       Password: "#{password}"
       Remote Path: outbox
+      Settle Time: "#{settle}"
   - name: fetch
     type: FetchFTP
     properties:
