@@ -70,7 +70,7 @@ type Outside struct {
 	Resolver host.Resolver
 }
 
-// Operations lists everything that docs/services.md and docs/ftp.md describe.
+// Operations lists everything that docs/services.md describes or points to.
 func Operations(outside Outside) host.Operations {
 	if outside.Clock == nil {
 		outside.Clock = clockwork.NewRealClock()

@@ -3,6 +3,7 @@ package builtin
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,8 +53,10 @@ func TestTheModuleImportsNothingHeavyOrPrivate(t *testing.T) {
 
 func TestEveryOperationIsDocumented(t *testing.T) {
 	var manual strings.Builder
-	for _, page := range []string{"services.md", "ftp.md", "http.md", "lookups.md", "query-record.md"} {
-		text, err := os.ReadFile("../../docs/" + page)
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		manual.Write(text)
 	}
