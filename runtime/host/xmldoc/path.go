@@ -82,7 +82,7 @@ var translate = recent.Cache(256, maxPathBytes, func(text string) (p path, err e
 	})
 	if err == nil {
 		p.layered = p.text
-		if p.text, err = inOrder(p.text); mixesDepths.MatchString(text) {
+		if p.text, err = inOrder(groupOperands(p.text)); mixesDepths.MatchString(text) {
 			p.layered = p.text
 		}
 	}

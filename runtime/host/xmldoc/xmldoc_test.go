@@ -54,6 +54,20 @@ func TestPaths(t *testing.T) {
 	}
 }
 
+func TestArithmeticTakesTheFirstMatch(t *testing.T) {
+	const document = `<r><div><div><n-1>2</n-1></div><n-1>7</n-1></div><n-1>30</n-1></r>`
+	for path, want := range map[string]string{
+		"//div/n-1 + 1": "3", "1+//div/n-1": "3", "-//div/n-1": "-2", "//div/n-1 - //n-1[. > 0]": "0",
+		"//div/n-1*//*/n-1": "4", "//div/n-1 div 2": "1", "9 mod //div/n-1": "1", "//div/*[not(*)] * 1.5": "3",
+		"concat(//div/n-1 * 2, '//a + 1')": "4//a + 1", "count(/r[//div/n-1 + 1 = 3 and //div/n-1 = 7])": "1",
+		"//div/n-1 + 5 != //div/n-1": "true", "(//div/n-1) + 1": "3", "count(r/div[div/n-1 + 1 <= ../n-1 * 1])": "1",
+	} {
+		got, err := evaluate(t, document, path, false)
+		require.NoError(t, err, path)
+		assert.Equal(t, want, got, path)
+	}
+}
+
 func TestCostlyPathsAreMetered(t *testing.T) {
 	document := "<r>" + strings.Repeat("<a><b>1</b><b>2</b></a>", 2000) + "</r>"
 	checkpoints := func(path string) int {
