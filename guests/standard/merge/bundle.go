@@ -23,12 +23,12 @@ type bundler struct {
 	format
 	joinMode       hostabi.JoinMode
 	marksOriginals bool
-	// reasonAttribute is the name of the one that says why a bin was closed.
-	reasonAttribute string
+	// explain sets the attribute that says why a bin was closed.
+	explain func(bundle sdk.FlowFile, reason string)
 }
 
-func newBundler(c sdk.Context, reasonAttribute string) *bundler {
-	b := &bundler{marksOriginals: c.Connected(original), reasonAttribute: reasonAttribute}
+func newBundler(c sdk.Context, explain func(sdk.FlowFile, string)) *bundler {
+	b := &bundler{marksOriginals: c.Connected(original), explain: explain}
 	if c.Property(attributeStrategy).Text == keepUnique {
 		b.joinMode = hostabi.JoinUnique
 	}
@@ -36,7 +36,7 @@ func newBundler(c sdk.Context, reasonAttribute string) *bundler {
 }
 
 func newContentBundler(c sdk.Context) *bundler {
-	b := newBundler(c, mergeReason)
+	b := newBundler(c, func(bundle sdk.FlowFile, reason string) { bundle.SetAttribute(mergeReason, reason) })
 	paths := c.Property(keepPath).Bool()
 	switch c.Property(mergeFormat).Text {
 	case formatTar:
@@ -81,7 +81,7 @@ func (b *bundler) bundle(entries *contents, reason string) {
 	} else if _, shared := bundle.AttributeBytes("mime.type"); !shared {
 		bundle.SetAttribute("mime.type", "application/octet-stream")
 	}
-	bundle.SetAttribute(b.reasonAttribute, reason)
+	b.explain(bundle, reason)
 	kit.SetNumber(bundle, mergeCount, count)
 	kit.SetNumber(bundle, mergeBinAge, entries.age.Milliseconds())
 	bundle.SetAttribute("filename", name+b.extension)

@@ -10,6 +10,12 @@ import (
 
 const completionReason = "merge.completion.reason"
 
+// completionReasons are in NiFi's words, which flows route on.
+var completionReasons = map[string]string{
+	reasonMaxBytes: "Bin is full", reasonMaxEntries: "Bin is full", reasonMinimums: "Bin is full enough", reasonTimeout: "Bin has reached Max Bin Age",
+	reasonBinsFull: "Maximum number of bins has been exceeded", reasonEndOfInput: "The input has ended",
+}
+
 var recordBounds = bounds{"Minimum Number of Records", "Maximum Number of Records", "Minimum Bin Size", "Maximum Bin Size"}
 
 func mergeRecord() sdk.Processor {
@@ -65,7 +71,9 @@ func asInMergeContent(name, formerName string) sdk.Property {
 }
 
 func startRecords(c sdk.Context) (sdk.Trigger, error) {
-	b := newBundler(c, completionReason)
+	b := newBundler(c, func(bundle sdk.FlowFile, reason string) {
+		bundle.SetAttribute(completionReason, completionReasons[reason])
+	})
 	b.write = writeRecords
 	p := newPacker(c, b, recordBounds)
 	p.survey = survey

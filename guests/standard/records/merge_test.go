@@ -19,7 +19,7 @@ func TestMergeCountsRecordsAcrossTriggersAndKeepsSchemasApart(t *testing.T) {
 	rig.Send("in", "a\n4\n5", "shared", "yes")
 	bundle := receive(t, rig, "merged", "a\n1\n2\n3\n4\n5")[0]
 	assert.Subset(t, bundle.Attributes, map[string]string{
-		"record.count": "5", "merge.count": "3", "mime.type": "text/csv", "shared": "yes", "merge.completion.reason": "MAX_ENTRIES_THRESHOLD_REACHED",
+		"record.count": "5", "merge.count": "3", "mime.type": "text/csv", "shared": "yes", "merge.completion.reason": "Bin is full",
 	})
 	assert.NotContains(t, bundle.Attributes, "own")
 	assert.Equal(t, bundle.Attributes["uuid"], rig.Receive("original", 3)[0].Attributes["merge.uuid"])
