@@ -84,6 +84,45 @@ func TestFetchFileReachesWhatWasListedAndNoMore(t *testing.T) {
 	require.Contains(t, rig.Logs(), "goes to permission.denied")
 }
 
+func TestFetchFileReachesOnlyTheSourcesThatFeedIt(t *testing.T) {
+	rig, near, far := flowtest.New(t), t.TempDir(), t.TempDir()
+	for _, directory := range []string{near, far} {
+		require.NoError(t, os.WriteFile(filepath.Join(directory, "a"), []byte("a"), 0o600))
+	}
+	run(rig, fmt.Sprintf(`
+inputPorts: [{name: in}]
+outputPorts: [{name: success}, {name: other}]
+funnels: [{name: between}]
+processors:
+  - {name: near, type: ListFile, properties: {Input Directory: %q, Settle Time: 1 ms}}
+  - {name: far, type: ListFile, properties: {Input Directory: %q}, autoTerminate: [success]}
+  - {name: p, type: FetchFile, penaltyDuration: 0 sec, properties: {Completion Strategy: Delete File}}
+connections:
+  - {from: in, to: p}
+  - {from: near, relationships: [success], to: between}
+  - {from: between, to: p}
+  - {from: p, relationships: [success], to: success}
+  - {from: p, relationships: [not.found, permission.denied, failure], to: other}
+`, near, far), file("", "absolute.path", far, "filename", "a"))
+	requireReceived(t, rig, "success", "a")
+	requireReceived(t, rig, "other", "")
+	require.FileExists(t, filepath.Join(far, "a"))
+}
+
+func TestAttributesCannotMakeFetchFileClimb(t *testing.T) {
+	rig := flowtest.New(t)
+	put(t, rig, "in/a", "new", time.Hour)
+	put(t, rig, "in/b", "b", time.Hour)
+	put(t, rig, "a", "mine", time.Hour)
+	const properties = "File to Fetch: '${from}/${filename}', Completion Strategy: Move File, Move Conflict Strategy: Replace File, Move Destination Directory: 'in/../done/${to}'"
+	run(rig, step("FetchFile", properties, "success", "not.found", "permission.denied", "failure"),
+		file("", "from", "in", "filename", "../a"), file("", "from", "in", "filename", "a", "to", ".."), file("", "from", "in", "filename", "b", "to", "x"))
+	requireReceived(t, rig, "success", "b")
+	requireReceived(t, rig, "failure", "")
+	require.Contains(t, rig.Logs(), `goes to permission.denied: \"in/../a\": an attribute puts`)
+	require.Equal(t, "mine", read(t, rig, "a"))
+}
+
 func TestAPowerCutAtAnyStepOfAFetchLeavesNothingUndone(t *testing.T) {
 	for _, point := range []flowtest.CutPoint{
 		{Operation: "files.import", Skip: 1, After: true}, {Operation: "files.move"}, {Operation: "files.move", After: true}, {Operation: "files.move", Skip: 1, After: true},

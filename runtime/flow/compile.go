@@ -36,11 +36,11 @@ func compile(document *Document, options Options) *compiler {
 	for _, p := range c.parts {
 		p.configure()
 	}
-	c.shareListedPlaces()
 	services := c.orderServices()
 	for _, s := range c.scopes {
 		s.connect()
 	}
+	c.shareListedPlaces()
 	for _, p := range services {
 		p.finish()
 		p.noteCause()

@@ -97,6 +97,9 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		if !property.Value.IsConstant() || kind == hostabi.KindLog {
 			path = directoryOf(path)
 		}
+		if kind == hostabi.KindDirectory {
+			p.directories = append(p.directories, path)
+		}
 		p.namesAnyFile = p.namesAnyFile || kind == hostabi.KindFile && property.Value.Prefix() == ""
 		p.Grants.Files = appendNew(p.Grants.Files, path)
 	case hostabi.KindHost:
@@ -111,20 +114,34 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 }
 
 // shareListedPlaces lets a built-in processor whose file is named by an
-// expression reach what the flow's built-in sources do, as FetchFile must after ListFile.
+// expression reach the directories of the built-in sources that feed it, as
+// FetchFile must after ListFile.
 func (c *compiler) shareListedPlaces() {
-	var listed []string
+	feeders, listed := map[*Node][]*Node{}, map[*Node][]string{}
+	for _, link := range c.plan.Links {
+		feeders[link.To] = append(feeders[link.To], link.From)
+	}
 	for _, p := range c.parts {
-		if p.node != nil && p.info != nil && p.Type.BuiltIn && p.info.Descriptor.Input == hostabi.InputForbidden {
-			listed = append(listed, p.Grants.Files...)
+		if p.node != nil && p.info != nil && p.info.Descriptor.Input == hostabi.InputForbidden {
+			listed[p.node] = p.directories
 		}
 	}
-	slices.Sort(listed)
-	listed = slices.Compact(listed)
 	for _, p := range c.parts {
-		if p.node != nil && p.namesAnyFile && c.spend(0, len(listed)) {
-			p.Grants.Files = append(p.Grants.Files, listed...)
+		if p.node == nil || !p.namesAnyFile {
+			continue
 		}
+		var places []string
+		seen := map[*Node]bool{}
+		for open := []*Node{p.node}; len(open) > 0 && c.spend(0, 1+len(feeders[open[0]])); open = open[1:] {
+			places = append(places, listed[open[0]]...)
+			for _, feeder := range feeders[open[0]] {
+				if !seen[feeder] {
+					seen[feeder], open = true, append(open, feeder)
+				}
+			}
+		}
+		slices.Sort(places)
+		p.Grants.Files = append(p.Grants.Files, slices.Compact(places)...)
 	}
 }
 

@@ -22,6 +22,8 @@ type part struct {
 	checkable bool
 	// namesAnyFile is set if the path of one of its files starts with an expression.
 	namesAnyFile bool
+	// directories are those that a built-in's properties name.
+	directories []string
 	// cause is the problem, however many services away, that makes it invalid.
 	cause string
 	// timing is the schedule as text, since Schedule.Next cannot be compared.

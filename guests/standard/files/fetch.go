@@ -34,7 +34,7 @@ func fetchFile() sdk.Processor {
 		Properties: []sdk.Property{
 			{
 				Name: fileToFetch, Default: "${absolute.path}/${filename}", Kind: hostabi.KindFile, Expressions: hostabi.ScopeFlowFile,
-				Description: "The file's path. One that starts with an expression may lead into the directories of the flow's file sources.",
+				Description: "The file's path. One that starts with an expression may lead into the directories of the sources that feed this processor.",
 			},
 			{
 				Name: completion, Default: leaveFile, Allowed: []string{leaveFile, moveFile, deleteFile},
@@ -68,10 +68,30 @@ func fetchFile() sdk.Processor {
 
 // fetcher commits what is to be done with a file together with its FlowFile, as
 // an entry of state under the FlowFile's uuid. So a crash cannot leave it undone.
-type fetcher struct{ completion, conflict, missingLevel, deniedLevel string }
+type fetcher struct {
+	completion, conflict, missingLevel, deniedLevel string
+	// ownSourceClimbs and ownMoveClimbs count the ".." that the flow itself writes in each path.
+	ownSourceClimbs, ownMoveClimbs int
+}
+
+// errClimbs keeps attributes from leading one path into what is granted for the other.
+var errClimbs = errors.New(`an attribute puts ".." into the path`)
+
+func climbs(path string) (count int) {
+	for element := range strings.SplitSeq(path, "/") {
+		if element == ".." {
+			count++
+		}
+	}
+	return count
+}
 
 func startFetcher(c sdk.Context) (sdk.Trigger, error) {
-	f := fetcher{c.Property(completion).Text, c.Property(moveConflict).Text, c.Property(missingLevel).Text, c.Property(deniedLevel).Text}
+	f := fetcher{
+		completion: c.Property(completion).Text, conflict: c.Property(moveConflict).Text,
+		missingLevel: c.Property(missingLevel).Text, deniedLevel: c.Property(deniedLevel).Text,
+		ownSourceClimbs: climbs(c.Property(fileToFetch).Text), ownMoveClimbs: climbs(c.Property(moveDirectory).Text),
+	}
 	return f.trigger, nil
 }
 
@@ -127,6 +147,9 @@ func (f fetcher) fetch(file sdk.FlowFile, source sdk.Value) (done fetched, size 
 	if source.Err != nil {
 		return done, 0, sdk.Failure, kit.About(fileToFetch, source.Err)
 	}
+	if climbs(source.Text) > f.ownSourceClimbs {
+		return done, 0, permissionDenied, kit.About(strconv.Quote(source.Text), errClimbs)
+	}
 	current, err := sourceFile{}.status(source.Text)
 	switch {
 	case errors.Is(err, hostabi.NotFound):
@@ -161,6 +184,9 @@ func (f fetcher) destination(file sdk.FlowFile, name string) (string, error) {
 	}
 	if strings.TrimSpace(directory.Text) == "" {
 		return "", errors.New("it is empty")
+	}
+	if climbs(directory.Text) > f.ownMoveClimbs {
+		return "", errClimbs
 	}
 	_, err := sdk.Call("files.identity", sdk.Arguments().Text(directory.Text).Text(name))
 	if err == nil && f.conflict == failOnConflict {
