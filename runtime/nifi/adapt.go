@@ -51,6 +51,7 @@ func adapt(r *reader, catalog flow.Catalog) {
 		}
 		nameEnds(g)
 	}
+	a.warnOfCaveats()
 	liftParameters(r.flow)
 }
 
@@ -126,8 +127,22 @@ func (a *adapter) adaptProperties(c *outline.Component, descriptor *hostabi.Desc
 		}
 		a.markSensitive(c, property, sensitive, declared)
 	}
+	a.addFormerDefaults(c, values)
 	c.Properties = append(a.declaredProperties(c, descriptor, values), others...)
 	c.Sensitive = sortedSet(c.Sensitive)
+}
+
+// addFormerDefaults sets the unset properties whose default has changed since the file was written.
+func (a *adapter) addFormerDefaults(c *outline.Component, values map[string]string) {
+	for _, former := range a.origins[c].defaults {
+		declared := a.names.Property(c, former.Name)
+		if declared == nil || declared.Sensitive || declared.Service != "" {
+			continue
+		}
+		if _, given := values[declared.Name]; !given && !strings.EqualFold(former.Value, cmp.Or(declared.NiFiDefault, declared.Default)) {
+			values[declared.Name] = a.adaptValue(c, declared, former.Value)
+		}
+	}
 }
 
 // declaredProperties adds NiFi's defaults, and leaves out those that have no effect.

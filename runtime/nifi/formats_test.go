@@ -106,3 +106,43 @@ func TestDefaultsThatCannotBeKeptAreReported(t *testing.T) {
 	assert.Contains(t, warnings.Error(), "its grants are left out")
 	assert.Contains(t, warnings.Error(), "NiFi listens on every address")
 }
+
+func TestAnEarlyTemplateKeepsTheDefaultsOfItsTime(t *testing.T) {
+	entry := func(name, value string) string {
+		return "<entry><key>" + name + "</key><value><defaultValue>" + value + "</defaultValue></value></entry>"
+	}
+	got := imported(t, `<template><name>old</name><snippet><processors><id>a</id><type>org.apache.nifi.Make</type><config><descriptors>`+
+		entry("make-text", "hello")+entry("Count", "1")+entry("Gone", "x")+`</descriptors><properties>
+		<entry><key>make-text</key></entry><entry><key>Count</key><value>2</value></entry><entry><key>Gone</key></entry></properties></config>
+		<relationships><name>success</name><autoTerminate>true</autoTerminate></relationships></processors></snippet></template>`)
+	assert.Empty(t, got.Problems)
+	assert.Equal(t, "hello", got.property(t, "a", "Text").Value.Prefix())
+	assert.Equal(t, "2", got.property(t, "a", "Count").Value.Prefix())
+}
+
+func TestSettingsThatGiveOtherResultsAreReported(t *testing.T) {
+	service := func(id, kind string, properties object) object {
+		return object{"identifier": id, "type": "org.apache.nifi." + kind, "properties": properties}
+	}
+	got := imported(t, definition(t, object{
+		"processors": []object{
+			processor("keeps", "GetFile", object{"Keep Source File": "true"}), processor("takes", "GetFile", object{"Keep Source File": "false"}),
+			processor("adds", "LookupRecord", object{"Result RecordPath": "/a"}), processor("routes", "LookupRecord", nil),
+		},
+		"controllerServices": []object{
+			service("server", "MapCacheServer", object{"Port": "4557"}),
+			service("served", "MapCacheClientService", nil), service("alone", "MapCacheClientService", object{"Server Port": "5000"}),
+			service("dated", "JsonTreeReader", object{"Date Format": "yyyy"}), service("plain", "JsonTreeReader", nil),
+		},
+	}))
+	warnings := map[string]string{}
+	for _, problem := range got.Problems {
+		assert.True(t, problem.Warning, problem.Message)
+		warnings[problem.Component] = problem.Message
+	}
+	require.Len(t, warnings, 4, got.Problems.Error())
+	assert.Contains(t, warnings["keeps"], "each version of a file once")
+	assert.Contains(t, warnings["adds"], "give the writer a schema")
+	assert.Contains(t, warnings["alone"], `type: MapCacheServer, properties: {Port: "5000"}`)
+	assert.Contains(t, warnings["dated"], "Unformatted Times")
+}

@@ -29,6 +29,11 @@ func (testCatalog) Types(string) (types []flow.Type, _ error) {
 			{Name: "Count", Kind: hostabi.KindCount},
 		}},
 		{Type: "Listen", Input: hostabi.InputForbidden, Properties: []hostabi.Property{{Name: "Hostname", Default: "127.0.0.1", Kind: hostabi.KindAddress}}},
+		{Type: "GetFile", Input: hostabi.InputForbidden, Properties: []hostabi.Property{{Name: "Keep Source File", Default: "false"}}},
+		{Type: "LookupRecord", Input: hostabi.InputAllowed, Properties: []hostabi.Property{{Name: "Result RecordPath"}}},
+		{Type: "JsonTreeReader", Provides: []string{"Reader"}, Properties: []hostabi.Property{{Name: "Date Format"}}},
+		{Type: "MapCacheServer", Provides: []string{"Server"}, Properties: []hostabi.Property{{Name: "Port", Default: "4557"}}},
+		{Type: "MapCacheClientService", Provides: []string{"Client"}, Properties: []hostabi.Property{{Name: "Server Port", Default: "4557"}}},
 		{Type: "CompressContent", Input: hostabi.InputAllowed},
 		{Type: "Keep", Input: hostabi.InputAllowed, Properties: []hostabi.Property{
 			{Name: "Conflict", Default: "fail", NiFiDefault: "replace", Allowed: []string{"fail", "replace"}},

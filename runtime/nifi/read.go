@@ -18,7 +18,9 @@ type origin struct {
 	class string
 	// declared has the properties that the file says are the type's own, and
 	// sensitive those that it says are secrets.
-	declared, sensitive    map[string]bool
+	declared, sensitive map[string]bool
+	// defaults are those of the NiFi that wrote the file, which early templates give.
+	defaults               outline.Properties
 	annotation             string
 	isService, eventDriven bool
 }

@@ -21,6 +21,9 @@ func (r *reader) readProperties(c *outline.Component, config *element) {
 	from := r.origins[c]
 	from.declared, from.sensitive = map[string]bool{}, map[string]bool{}
 	for _, descriptor := range config.pairs("propertyDescriptors", "descriptors") {
+		if value := descriptor.value.raw("defaultValue"); value != "" {
+			from.defaults = append(from.defaults, outline.Property{Name: descriptor.key, Value: value})
+		}
 		from.declared[descriptor.key], from.sensitive[descriptor.key] = descriptor.value.is("dynamic", "false"), descriptor.value.is("sensitive", "true")
 		r.marksDynamic = r.marksDynamic || descriptor.value.is("dynamic", "true")
 	}

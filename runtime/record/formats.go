@@ -15,6 +15,8 @@ import (
 // without a zone is in UTC, and so is all that is written.
 type Formats struct {
 	Date, Time, Timestamp *javatime.Pattern
+	// InMillis writes a time without a pattern in milliseconds, however it was read.
+	InMillis bool
 }
 
 // FormatProperties declares the properties that [NewFormats] reads.
@@ -26,8 +28,19 @@ func FormatProperties() []hostabi.Property {
 	}
 }
 
-// NewFormats reads the properties of [FormatProperties].
+const unformattedTimes, asRead, inMillis = "Unformatted Times", "as-read", "milliseconds"
+
+// WriterFormatProperties is [FormatProperties] for a writer.
+func WriterFormatProperties() []hostabi.Property {
+	return append(FormatProperties(), hostabi.Property{
+		Name: unformattedTimes, Default: asRead, NiFiDefault: inMillis, Allowed: []string{asRead, inMillis}, Extension: true,
+		Description: "How a date or a time without a format is written: as it was read, or in milliseconds since 1970.",
+	})
+}
+
+// NewFormats reads the properties of [FormatProperties] or [WriterFormatProperties].
 func NewFormats(settings host.Settings) (f Formats, err error) {
+	f.InMillis = settings.Values[unformattedTimes] == inMillis
 	patterns := []**javatime.Pattern{&f.Date, &f.Time, &f.Timestamp}
 	for i, property := range FormatProperties() {
 		if text := settings.Values[property.Name]; text != "" {
@@ -40,7 +53,7 @@ func NewFormats(settings host.Settings) (f Formats, err error) {
 }
 
 // IsZero tells whether no pattern is set.
-func (f Formats) IsZero() bool { return f == Formats{} }
+func (f Formats) IsZero() bool { return f.Date == nil && f.Time == nil && f.Timestamp == nil }
 
 func (f Formats) pattern(kind Kind) *javatime.Pattern {
 	switch kind {
@@ -62,7 +75,7 @@ func (f Formats) Append(dst []byte, v Value) []byte {
 		return v.AppendText(dst)
 	} else if pattern := f.pattern(v.kind); pattern != nil {
 		return pattern.Append(dst, v.Time())
-	} else if v.text != "" {
+	} else if v.text != "" && !f.InMillis {
 		return append(dst, v.text...)
 	}
 	millis, rest := v.Time().UnixMilli(), int64(v.nanos%1e6)
@@ -77,7 +90,7 @@ func (f Formats) Append(dst []byte, v Value) []byte {
 
 // IsNumeral tells whether [Formats.Append] writes v as a number.
 func (f Formats) IsNumeral(v Value) bool {
-	return v.kind.IsNumber() || v.kind.IsTemporal() && f.pattern(v.kind) == nil && (v.text == "" || v.form&formNumeral != 0)
+	return v.kind.IsNumber() || v.kind.IsTemporal() && f.pattern(v.kind) == nil && (f.InMillis || v.text == "" || v.form&formNumeral != 0)
 }
 
 // Spelt gives a time the spelling that it was read in, which is a number if

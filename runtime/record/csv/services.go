@@ -152,7 +152,7 @@ func Writer(syntax record.SchemaSyntax) host.Service {
 				Name: "CSV Writer", FormerNames: []string{"csv-writer"}, Allowed: []string{"commons-csv", "fast-csv"},
 				Description: "NiFi's choice of Java library. One writer writes what each of them does.",
 			},
-		}, record.FormatProperties()),
+		}, record.WriterFormatProperties()),
 	}, func(settings host.Settings) (any, error) {
 		access, charset, err := prepare(settings, syntax)
 		values, mode := settings.Values, settings.Values[quoteMode]

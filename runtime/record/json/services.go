@@ -147,7 +147,7 @@ func Writer(schemas record.SchemaSyntax) host.Service {
 		Type: "JsonRecordSetWriter", FormerTypes: []string{"org.apache.nifi.json.JsonRecordSetWriter"},
 		Summary:  "Writes records as a JSON array, or as an object on each line.",
 		Provides: []string{record.WriterInterface},
-		Properties: slices.Concat(record.WriterProperties(), record.FormatProperties(), []hostabi.Property{
+		Properties: slices.Concat(record.WriterProperties(), record.WriterFormatProperties(), []hostabi.Property{
 			{
 				Name: outputGrouping, FormerNames: []string{"output-grouping"}, Default: "output-array",
 				Allowed: []string{"output-array", "output-oneline"}, Description: "One array, or an object on each line.",

@@ -74,7 +74,7 @@ func Writer(syntax record.SchemaSyntax) host.Service {
 		Type: "XMLRecordSetWriter", FormerTypes: []string{"org.apache.nifi.xml.XMLRecordSetWriter"},
 		Summary:  "Writes records as XML, with an element for each field.",
 		Provides: []string{record.WriterInterface},
-		Properties: slices.Concat(record.WriterProperties(), record.FormatProperties(), []hostabi.Property{
+		Properties: slices.Concat(record.WriterProperties(), record.WriterFormatProperties(), []hostabi.Property{
 			{Name: rootTag, FormerNames: []string{"root_tag_name"}, Description: "The element around all records. More than one record needs it."},
 			{Name: recordTag, FormerNames: []string{"record_tag_name"}, Description: "The element around each record. Unset, it has the schema's name."},
 			{

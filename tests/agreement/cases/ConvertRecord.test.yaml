@@ -121,6 +121,21 @@ cases:
     input: ["day,at\n2030-01-02,2030-01-02 03:04:05\n"]
     expect:
       success: ['[{"day":"2030-01-02","at":"2030-01-02 03:04:05"}]']
+  - name: writes times in milliseconds to JSON
+    services:
+      - {name: csv, type: CSVReader, properties: {Date Format: yyyy-MM-dd, Timestamp Format: 'yyyy-MM-dd HH:mm:ss'}}
+      - {name: json, type: JsonRecordSetWriter, properties: {Unformatted Times: milliseconds}}
+    input: ["day,at\n2030-01-02,2030-01-02 03:04:05\n"]
+    expect:
+      success: ['[{"day":1893542400000,"at":1893553445000}]']
+  - name: writes times in milliseconds to CSV
+    services:
+      - {name: in, type: JsonTreeReader, properties: {Timestamp Format: 'yyyy-MM-dd HH:mm:ss'}}
+      - {name: out, type: CSVRecordSetWriter, properties: {Unformatted Times: milliseconds}}
+    properties: {Record Reader: in, Record Writer: out}
+    input: ['[{"at": "2030-01-02 03:04:05"}]']
+    expect:
+      success: ["at\n1893553445000\n"]
   - name: writes CSV with quotes and without a header
     services:
       - {name: in, type: JsonTreeReader}
