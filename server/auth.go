@@ -96,7 +96,7 @@ func (r *request) admit(urgent bool) error {
 	if err != nil {
 		r.closeConnection()
 	} else {
-		err = r.owner.AdmitRequest()
+		err = r.owner.Gate().AdmitRequest()
 	}
 	if err != nil && (!urgent || !r.owner.AdmitUrgent()) {
 		return err

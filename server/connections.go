@@ -49,11 +49,11 @@ func (c *connection) Read(p []byte) (int, error) {
 func (c *connection) belongTo(tenant *workspace.Tenant) error {
 	if tenant != c.tenant {
 		if c.tenant != nil {
-			c.tenant.ReleaseConnection()
+			c.tenant.Gate().ReleaseConnection()
 			c.tenant = nil
 		}
 		if tenant != nil {
-			if err := tenant.AdmitConnection(); err != nil {
+			if err := tenant.Gate().AdmitConnection(); err != nil {
 				return err
 			}
 		}
@@ -100,7 +100,7 @@ func (c *connection) Close() (err error) {
 		}
 		err = c.Conn.Close()
 		if c.tenant != nil {
-			c.tenant.ReleaseConnection()
+			c.tenant.Gate().ReleaseConnection()
 		}
 		c.all.mu.Lock()
 		c.all.forget(c)

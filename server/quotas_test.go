@@ -2,6 +2,8 @@ package server
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weirflow/weir/runtime/flowtest"
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
@@ -97,6 +100,37 @@ func TestStrangersCannotTakeEveryConnection(t *testing.T) {
 	r.dial().write(r.head("GET", home)).answer().want(200)
 	known.write(r.head("GET", home)).answer().want(200)
 	assert.Empty(t, oldest.rest())
+}
+
+func TestListenersHaveTheTenantsQuotasOnceMore(t *testing.T) {
+	clock, port := clockwork.NewFakeClock(), flowtest.FreePort(t)
+	r := newRig(t, func(r *rig) { r.settings.Clock = clock })
+	r.do("PUT", home, `{"quotas": {"requestRate": 2, "httpConnections": 1}, "grants": {"listen": ["127.0.0.1:`+port+`"]}}`).want(200)
+	member := r.mint("default", `{"role": "viewer"}`)
+	r.run(pipe, "processors: [{name: p, type: ListenHTTP, properties: {Listening Port: "+port+"}, autoTerminate: [success]}]")
+	ask := func() (conn net.Conn, status int) {
+		require.Eventually(t, func() bool {
+			conn, _ = new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
+			return conn != nil
+		}, flowtest.Patience, time.Millisecond)
+		t.Cleanup(func() { _ = conn.Close() })
+		require.NoError(t, conn.SetDeadline(time.Now().Add(flowtest.Patience)))
+		_, _ = io.WriteString(conn, "GET /contentListener/healthcheck HTTP/1.1\r\nHost: a\r\n\r\n")
+		_, _ = fmt.Fscanf(conn, "HTTP/1.1 %d", &status)
+		return conn, status
+	}
+	var conns []net.Conn
+	for _, want := range []int{200, 200, 429} {
+		conn, status := ask()
+		for status == 503 || status == 0 { // the one before has not come to rest yet
+			conn, status = ask()
+		}
+		assert.Equal(t, want, status)
+		conns = append(conns, conn)
+	}
+	_, err := io.ReadAll(conns[0])
+	require.NoError(t, err, "it gave way to the second")
+	member.get("/api/v1/whoami")
 }
 
 func TestEveryTenantHasARequestRate(t *testing.T) {

@@ -1,10 +1,13 @@
 package standard_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flowtest"
 )
 
@@ -133,5 +136,20 @@ func TestWrongJSONSettingsAreNamed(t *testing.T) {
 		rewriting("AttributesToCSV", `Attribute List: 'a,"b'`): "Attribute List: a closing quote is missing",
 	} {
 		assert.Contains(t, rig.Problems(flow).Error(), want)
+	}
+}
+
+func TestADocumentBeyondTheSessionsMemoryGoesToFailure(t *testing.T) {
+	large := "[" + strings.Repeat(`{"a":1},`, 100_000) + "{}]"
+	for _, processor := range [][]string{
+		{"JoltTransformJSON", "Jolt Transform: jolt-transform-sort", "success", "failure"},
+		{"ValidateJson", "JSON Schema: '{}'", "valid", "invalid", "failure"},
+	} {
+		rig := flowtest.New(t, flowtest.WithEngineLimits(engine.Limits{SessionBytes: 4 << 20}))
+		run(rig, step(processor[0], processor[1], processor[2:]...), file("[1]"), file(large), file(large), file("[2]"))
+		requireReceived(t, rig, processor[2], "[1]", "[2]")
+		requireReceived(t, rig, "failure", large, large)
+		require.Contains(t, rig.Logs(), "more memory than the 4 MiB that a session has; split the document")
+		require.Zero(t, rig.Node("p").Failures)
 	}
 }

@@ -36,6 +36,14 @@ func (c *component) Admit() error {
 	return nil
 }
 
+// Gate implements [host.Component].
+func (c *component) Gate() host.Gate {
+	if c.node == nil || c.node.flow.tenant.listeners == nil {
+		return host.OpenGate{}
+	}
+	return c.node.flow.tenant.listeners
+}
+
 // spool implements [host.Spool] as a transaction that is never committed.
 type spool struct {
 	store.Writer

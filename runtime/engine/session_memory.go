@@ -29,14 +29,17 @@ func (s *session) use(bytes int) {
 	}
 }
 
+// MemoryLimit implements [host.Call].
+func (s *session) MemoryLimit() int { return int(s.account.Portion(4, int64(s.limits.SessionBytes))) }
+
 func (s *session) reserve(used, claims int) {
-	if limit := s.account.Portion(4, int64(s.limits.SessionBytes)); int64(used) > limit {
+	if limit := s.MemoryLimit(); used > limit {
 		cause := ""
-		if limit < int64(s.limits.SessionBytes) {
+		if limit < s.limits.SessionBytes {
 			cause = ", which is what the tenant's memory quota allows,"
 		}
 		panic(broken("the session passed its limit of %s%s of the host's memory; that covers a record, a query or an expression in progress, and FlowFiles and state that are not yet sent on or committed",
-			units.FormatSize(limit), cause))
+			units.FormatSize(int64(limit)), cause))
 	}
 	more := used + claims + sessionStepBytes - s.reserved
 	must(s.account.Reserve(int64(more)))

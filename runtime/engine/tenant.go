@@ -22,6 +22,8 @@ type TenantConfig struct {
 	// CPUWeight is its part of a busy machine beside other tenants'; 0 is 1.
 	CPUWeight int
 	Policy    host.Policy
+	// Listeners, if set when the tenant is opened, has the quotas of its flows' own ports.
+	Listeners host.Gate
 }
 
 // Usage is what a tenant uses.
@@ -39,11 +41,12 @@ type Usage struct {
 // Tenant has flows, and an account of what they use.
 type Tenant struct {
 	*environment
-	engine  *Engine
-	name    string
-	disk    *store.Tenant
-	outside outside
-	history *logHistory
+	engine    *Engine
+	name      string
+	disk      *store.Tenant
+	outside   outside
+	history   *logHistory
+	listeners host.Gate
 
 	// changes is held while a flow is deployed or deleted.
 	changes sync.Mutex
@@ -80,7 +83,7 @@ func newEnvironment(config *Config, policy host.Policy) *environment {
 
 // Tenant opens a tenant, or changes the configuration of one that is open.
 func (e *Engine) Tenant(name string, config TenantConfig) (*Tenant, error) {
-	t, err := e.openTenant(name, config.Policy)
+	t, err := e.openTenant(name, config)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +105,7 @@ func (e *Engine) Tenant(name string, config TenantConfig) (*Tenant, error) {
 	return t, nil
 }
 
-func (e *Engine) openTenant(name string, policy host.Policy) (*Tenant, error) {
+func (e *Engine) openTenant(name string, config TenantConfig) (*Tenant, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
@@ -115,8 +118,8 @@ func (e *Engine) openTenant(name string, policy host.Policy) (*Tenant, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tenant{environment: newEnvironment(e.config, policy), engine: e, name: name, disk: disk, history: newLogHistory(), flows: map[string]*Flow{}}
-	t.outside.disk, t.files = disk, &t.outside
+	t := &Tenant{environment: newEnvironment(e.config, config.Policy), engine: e, name: name, disk: disk, history: newLogHistory(), flows: map[string]*Flow{}}
+	t.outside.disk, t.files, t.listeners = disk, &t.outside, config.Listeners
 	e.tenants[name] = t
 	return t, nil
 }

@@ -72,6 +72,8 @@ type Call interface {
 	// Use counts memory against the session's limit, until the session ends or a
 	// negative amount gives it back.
 	Use(bytes int)
+	// MemoryLimit is the most that the session may use. See [WithinMemory].
+	MemoryLimit() int
 	// Component is the component that is being served.
 	Component() Component
 }
@@ -97,10 +99,33 @@ type Component interface {
 	// Admit fails while a processor should take nothing from outside, for back
 	// pressure or a full disk. It may be called from any goroutine.
 	Admit() error
+	// Gate holds the clients of its listeners to the tenant's quotas.
+	Gate() Gate
 	// NewSpool starts content of about the given size, for a processor. It fails
 	// with hostabi.Limit if that will never fit. It may be called from any goroutine.
 	NewSpool(bytes int64) (Spool, error)
 }
+
+// Gate counts the requests and connections of all of a tenant's listeners. It
+// may be used from any goroutine.
+type Gate interface {
+	AdmitRequest() error
+	// AdmitConnection counts one until ReleaseConnection.
+	AdmitConnection() error
+	ReleaseConnection()
+}
+
+// OpenGate is a Gate without quotas.
+type OpenGate struct{}
+
+// AdmitRequest implements Gate.
+func (OpenGate) AdmitRequest() error { return nil }
+
+// AdmitConnection implements Gate.
+func (OpenGate) AdmitConnection() error { return nil }
+
+// ReleaseConnection implements Gate.
+func (OpenGate) ReleaseConnection() {}
 
 // Spool stores content that arrives outside any session, so that a slow sender
 // holds up no task. It counts toward the disk quota.

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/jonboulle/clockwork"
 	"golang.org/x/time/rate"
 
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/flow"
+	"github.com/weirflow/weir/runtime/host"
 )
 
 // reservedRate is how many urgent requests a second pass a used-up quota.
@@ -131,38 +133,31 @@ func (t *Tenant) checkParts(next *storedFlow) error {
 	return checkCount("connections", quotas.Connections, before.Connections, others.Connections+next.Connections)
 }
 
-// gate holds a tenant's tokens to its quotas on requests.
-type gate struct {
+// traffic holds clients to the quotas on requests and connections. It implements [host.Gate].
+type traffic struct {
+	clock               clockwork.Clock
 	requests            atomic.Pointer[rate.Limiter]
-	reserve             *rate.Limiter
-	changes             map[Role]*rate.Limiter
 	connections, atMost atomic.Int64
 }
 
-func (g *gate) configure(quotas Quotas) {
-	g.atMost.Store(int64(quotas.HTTPConnections))
-	if old := g.requests.Load(); old == nil || old.Burst() != quotas.RequestRate {
-		g.requests.Store(rate.NewLimiter(rate.Limit(quotas.RequestRate), quotas.RequestRate))
+func (t *traffic) configure(quotas Quotas) {
+	t.atMost.Store(int64(quotas.HTTPConnections))
+	if old := t.requests.Load(); old == nil || old.Burst() != quotas.RequestRate {
+		t.requests.Store(rate.NewLimiter(rate.Limit(quotas.RequestRate), quotas.RequestRate))
 	}
 }
 
 // AdmitRequest takes one request from the quota on their rate.
-func (t *Tenant) AdmitRequest() error {
-	if limiter := t.gate.requests.Load(); !limiter.AllowN(t.workspace.runtime.Settings.Clock.Now(), 1) {
+func (t *traffic) AdmitRequest() error {
+	if limiter := t.requests.Load(); !limiter.AllowN(t.clock.Now(), 1) {
 		return refuse(engine.ErrBackPressure, `the tenant's quota "requestRate" is %d a second`, limiter.Burst())
 	}
 	return nil
 }
 
-// AdmitUrgent takes one request from a small reserve, so that a token which
-// uses up the quotas cannot keep itself from being revoked.
-func (t *Tenant) AdmitUrgent() bool {
-	return t.gate.reserve.AllowN(t.workspace.runtime.Settings.Clock.Now(), 1)
-}
-
 // AdmitConnection counts an HTTP connection until ReleaseConnection.
-func (t *Tenant) AdmitConnection() error {
-	if quota := t.gate.atMost.Load(); t.gate.connections.Add(1) > quota {
+func (t *traffic) AdmitConnection() error {
+	if quota := t.atMost.Load(); t.connections.Add(1) > quota {
 		t.ReleaseConnection()
 		return refuse(engine.ErrBackPressure, `the tenant's quota "httpConnections" is %d, and that many are open`, quota)
 	}
@@ -170,4 +165,21 @@ func (t *Tenant) AdmitConnection() error {
 }
 
 // ReleaseConnection undoes AdmitConnection.
-func (t *Tenant) ReleaseConnection() { t.gate.connections.Add(-1) }
+func (t *traffic) ReleaseConnection() { t.connections.Add(-1) }
+
+// gate holds a tenant to its quotas on requests.
+type gate struct {
+	// Listeners are counted apart, or anyone who reaches one could lock the tenant out of the API.
+	tokens, listeners traffic
+	reserve           *rate.Limiter
+	changes           map[Role]*rate.Limiter
+}
+
+// Gate counts the requests and connections that have the tenant's tokens.
+func (t *Tenant) Gate() host.Gate { return &t.gate.tokens }
+
+// AdmitUrgent takes one request from a small reserve, so that a token which
+// uses up the quotas cannot keep itself from being revoked.
+func (t *Tenant) AdmitUrgent() bool {
+	return t.gate.reserve.AllowN(t.workspace.runtime.Settings.Clock.Now(), 1)
+}

@@ -35,7 +35,7 @@ type Quotas struct {
 	// CPUWeight is its part of a busy machine, beside the weights of other tenants.
 	CPUWeight int `json:"cpuWeight,omitempty"`
 
-	// RequestRate is in requests a second. It and HTTPConnections bind the tenant's own tokens.
+	// RequestRate is in requests a second. It and HTTPConnections bind the tenant's tokens, and separately its listeners.
 	RequestRate     int `json:"requestRate,omitempty"`
 	HTTPConnections int `json:"httpConnections,omitempty"`
 	Flows           int `json:"flows,omitempty"`
@@ -184,7 +184,10 @@ func (w *Workspace) newTenant(name string) (*Tenant, error) {
 		home:   filepath.Join(settings.DataDir, tenantsDirectory, name),
 		logger: settings.Logger.With("tenant", name),
 		audit:  audit, account: account{sampled: settings.Clock.Now()},
-		gate:   gate{reserve: rate.NewLimiter(reservedRate, reservedRate), changes: newChangeBudgets(w.options.AuditEntries)},
+		gate: gate{
+			tokens: traffic{clock: w.runtime.Settings.Clock}, listeners: traffic{clock: w.runtime.Settings.Clock},
+			reserve: rate.NewLimiter(reservedRate, reservedRate), changes: newChangeBudgets(w.options.AuditEntries),
+		},
 		tokens: map[string]*tokenRecord{}, modules: modules{}, flows: map[string]*storedFlow{},
 	}, err
 }
@@ -281,9 +284,10 @@ func (t *Tenant) configure(record tenantRecord) error {
 	t.record = record
 	t.mu.Unlock()
 	quotas := t.quotas()
-	t.gate.configure(quotas)
+	t.gate.tokens.configure(quotas)
+	t.gate.listeners.configure(quotas)
 	opened, err := t.workspace.runtime.Engine.Tenant(t.name, engine.TenantConfig{
-		MemoryBytes: int64(quotas.Memory), DiskBytes: int64(quotas.Disk), CPUWeight: quotas.CPUWeight, Policy: t.policy(),
+		MemoryBytes: int64(quotas.Memory), DiskBytes: int64(quotas.Disk), CPUWeight: quotas.CPUWeight, Policy: t.policy(), Listeners: &t.gate.listeners,
 	})
 	if t.engine == nil {
 		t.engine = opened
@@ -323,7 +327,7 @@ func (t *Tenant) Info() TenantInfo {
 		Usage: Usage{
 			MemoryBytes: usage.MemoryBytes, DiskBytes: usage.DiskBytes, CPUSeconds: usage.CPU.Seconds(),
 			CodeBytes: usage.Memory.Code, HostBytes: usage.Memory.Host, FileBytes: usage.FileBytes,
-			HTTPConnections: int(t.gate.connections.Load()), Flows: len(t.storedFlows()), Modules: len(t.currentModules()), flowParts: t.countParts(""),
+			HTTPConnections: int(t.gate.tokens.connections.Load()), Flows: len(t.storedFlows()), Modules: len(t.currentModules()), flowParts: t.countParts(""),
 		},
 	}
 }

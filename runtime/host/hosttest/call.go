@@ -3,11 +3,13 @@ package hosttest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"sync"
 	"testing"
 
@@ -30,8 +32,9 @@ type Call struct {
 	Woken chan struct{}
 	// Effects and Checkpoints count the calls of BeforeEffect and Checkpoint.
 	Effects, Checkpoints int
-	// Memory is the sum of what Use was given in this session.
-	Memory int
+	// Memory is the sum of what Use was given in this session. MostMemory, unless it
+	// is 0, is what MemoryLimit gives.
+	Memory, MostMemory int
 	// Kept is the sum of what Keep allowed, which is up to MostKept unless that is 0.
 	Kept, MostKept int64
 
@@ -206,6 +209,9 @@ func (c *Call) Local(key any, create func() io.Closer) io.Closer {
 
 // Use implements host.Call.
 func (c *Call) Use(bytes int) { c.Memory += bytes }
+
+// MemoryLimit implements host.Call.
+func (c *Call) MemoryLimit() int { return cmp.Or(c.MostMemory, math.MaxInt) }
 
 // Component implements host.Call.
 func (c *Call) Component() host.Component { return c }

@@ -18,6 +18,9 @@ func (c *Call) OnceDurable(done func(committed bool)) {
 // Admit implements host.Component.
 func (*Call) Admit() error { return nil }
 
+// Gate implements host.Component.
+func (*Call) Gate() host.Gate { return host.OpenGate{} }
+
 // NewSpool implements host.Component.
 func (*Call) NewSpool(int64) (host.Spool, error) { return &spool{}, nil }
 

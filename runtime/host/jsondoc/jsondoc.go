@@ -31,7 +31,7 @@ func Operations() host.Operations {
 		"json.flatten":   reshaping(flatten),
 		"json.unflatten": reshaping(unflatten),
 		"jolt.check":     joltspec.Check,
-		"jolt.apply":     transform,
+		"jolt.apply":     Holding(transform),
 	}
 }
 

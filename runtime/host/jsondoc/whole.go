@@ -11,6 +11,20 @@ import (
 	"github.com/weirflow/weir/runtime/record/json"
 )
 
+const sizeAdvice = "split the document, or process it as records or JSON Lines"
+
+// Holding makes an operation that uses [Documents] fail with hostabi.Limit for
+// a document that does not fit in the session's memory.
+func Holding(operation host.Operation) host.Operation {
+	return func(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields) (hostabi.Fields, error) {
+		err := host.WithinMemory(call, sizeAdvice, func(call host.Call) (err error) {
+			answer, err = operation(call, arguments, answer)
+			return err
+		})
+		return answer, err
+	}
+}
+
 // Documents reads JSON values that are each held whole. They may have comments.
 type Documents struct {
 	// Lines makes each line that is not blank a document.
@@ -25,7 +39,7 @@ type Documents struct {
 // Lines, a visit's error gets the number of the line.
 func (d *Documents) Each(call host.Call, content *io.SectionReader, visit func(v record.Value, text string) error) error {
 	if !d.Lines && content.Size() > record.MaxBytes {
-		return host.Errorf(hostabi.Limit, "the document is larger than the limit of %d MiB; split it, or process it as records or JSON Lines", record.MaxBytes>>20)
+		return host.Errorf(hostabi.Limit, "the document is larger than the limit of %d MiB; %s", record.MaxBytes>>20, sizeAdvice)
 	}
 	in := record.NewInput(call, record.Decode(content, nil))
 	defer in.Close()

@@ -17,8 +17,8 @@ import (
 func Operations() host.Operations {
 	return host.Operations{
 		"jsonschema.check":          check,
-		"jsonschema.validate":       validating(fromProperty),
-		"jsonschema.validate_named": validating(fromRegistry),
+		"jsonschema.validate":       jsondoc.Holding(validating(fromProperty)),
+		"jsonschema.validate_named": jsondoc.Holding(validating(fromRegistry)),
 	}
 }
 

@@ -31,6 +31,7 @@ const (
 type server struct {
 	*settings
 	inbox    *inbox
+	gate     host.Gate
 	socket   net.Listener
 	http     *fasthttp.Server
 	stopping chan struct{}
@@ -45,7 +46,7 @@ func startServer(in *inbox, given *settings) (*server, error) {
 	if err != nil {
 		return nil, explainListen(given.endpoint, err)
 	}
-	s := &server{settings: given, inbox: in, socket: socket, stopping: make(chan struct{}), open: map[*connection]struct{}{}}
+	s := &server{settings: given, inbox: in, gate: in.component.Gate(), socket: socket, stopping: make(chan struct{}), open: map[*connection]struct{}{}}
 	s.http = &fasthttp.Server{
 		Handler: s.handle, ErrorHandler: refuseUnreadable, Logger: log.New(io.Discard, "", 0),
 		ConnState: func(c net.Conn, state fasthttp.ConnState) {
@@ -129,7 +130,20 @@ func (s *server) forget(c *connection) {
 	if _, open := s.open[c]; open {
 		delete(s.open, c)
 		s.inbox.component.Keep(-s.cost())
+		s.gate.ReleaseConnection()
 	}
+}
+
+// reserve counts one more connection toward the tenant's quotas, if they allow it.
+func (s *server) reserve() bool {
+	if s.gate.AdmitConnection() != nil {
+		return false
+	}
+	fits := s.inbox.component.Keep(s.cost())
+	if !fits {
+		s.gate.ReleaseConnection()
+	}
+	return fits
 }
 
 // admit makes room at the limit by closing the connection that has gone longest
@@ -140,7 +154,7 @@ func (s *server) admit(c *connection) bool {
 	if s.isStopping() {
 		return false
 	}
-	if len(s.open) >= s.connections || !s.inbox.component.Keep(s.cost()) {
+	if len(s.open) >= s.connections || !s.reserve() {
 		var oldest *connection
 		var since int64
 		for other := range s.open {
@@ -151,7 +165,7 @@ func (s *server) admit(c *connection) bool {
 		if oldest == nil || !oldest.evict() {
 			return false
 		}
-		delete(s.open, oldest) // its memory passes to the new one
+		delete(s.open, oldest) // its share of the quotas passes to the new one
 	}
 	s.open[c] = struct{}{}
 	return true
@@ -200,6 +214,9 @@ func (s *server) handle(c *fasthttp.RequestCtx) {
 func (s *server) serve(c *fasthttp.RequestCtx, conn *connection) *reply {
 	length := int64(c.Request.Header.ContentLength())
 	conn.unread = length == chunked || length > prefetched
+	if err := s.gate.AdmitRequest(); err != nil {
+		return refusal(http.StatusTooManyRequests, err.Error(), "Retry-After", "1")
+	}
 	if fixed := s.decide(c.Method(), c.Path()); fixed != nil {
 		return fixed
 	}

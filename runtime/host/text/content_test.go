@@ -151,3 +151,13 @@ func TestMatchingLongContent(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []bool{true, false, false}, []bool{answer.Bool(), answer.Bool(), answer.Bool()})
 }
+
+func TestContentBeyondTheSessionsMemoryIsRefusedUnread(t *testing.T) {
+	call := hosttest.New(t, host.Access{}, Operations())
+	call.MostMemory = 1 << 20
+	_, err := call.Run("text.extract", call.Add(strings.Repeat("a", 2<<20)), "UTF-8", 1<<30, 1, 9, 9, "z")
+	require.ErrorIs(t, err, hostabi.Limit)
+	require.ErrorContains(t, err, "set a buffer size")
+	require.Zero(t, call.Memory)
+	require.Zero(t, call.Checkpoints)
+}

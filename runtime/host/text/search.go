@@ -66,7 +66,7 @@ func readHead(arguments *hostabi.FieldReader) head {
 }
 
 // search visits the remaining arguments, which are patterns.
-func (h head) search(call host.Call, patterns *hostabi.FieldReader, visit func(pattern *javaregex.Regexp, from *source, text string) error) error {
+func (h head) search(call host.Call, patterns *hostabi.FieldReader, visit visitor) error {
 	if err := patterns.Err(); err != nil {
 		return err
 	}
@@ -74,19 +74,27 @@ func (h head) search(call host.Call, patterns *hostabi.FieldReader, visit func(p
 	if err != nil {
 		return err
 	}
-	from := openSource(call, h.file, set, h.size)
-	defer from.close()
-	text, err := from.whole()
+	return host.WithinMemory(call, "split it, or set a buffer size to search only its start", func(call host.Call) error {
+		from := openSource(call, h.file, set, h.size)
+		defer from.close()
+		return from.search(patterns, visit)
+	})
+}
+
+type visitor func(pattern *javaregex.Regexp, from *source, text string) error
+
+func (s *source) search(patterns *hostabi.FieldReader, visit visitor) error {
+	text, err := s.whole()
 	if err != nil {
 		return err
 	}
 	for patterns.More() {
-		call.Checkpoint()
+		s.call.Checkpoint()
 		pattern, err := regex.Compile(patterns.Text())
 		if err != nil {
 			return err
 		}
-		if err := visit(pattern, from, strings.TrimPrefix(text, byteOrderMark)); err != nil {
+		if err := visit(pattern, s, strings.TrimPrefix(text, byteOrderMark)); err != nil {
 			return regex.LimitError(err)
 		}
 	}
