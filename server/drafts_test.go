@@ -127,3 +127,53 @@ func TestEventsFollowAFlowUntilTheTokenEnds(t *testing.T) {
 	_, err = io.Copy(io.Discard, response.Body)
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }
+
+func TestViewersCannotTakeEveryEventStream(t *testing.T) {
+	r := newRig(t)
+	r.run(pipe, pipeFlow)
+	watch := func(role string, streams int) (status int) {
+		client := r.as(decode[workspace.NewToken](r.do("POST", home+"/tokens", `{"role": "`+role+`"}`).want(201)).Token)
+		for range streams {
+			response, err := client.open("GET", pipe+"/events", nil)
+			require.NoError(t, err)
+			t.Cleanup(func() { assert.NoError(t, response.Body.Close()) })
+			status = response.StatusCode
+		}
+		return status
+	}
+	assert.Equal(t, 200, watch("viewer", streamsPerRole))
+	assert.Equal(t, 429, watch("viewer", 1))
+	assert.Equal(t, 200, watch("editor", 1))
+}
+
+func TestASecretThatAnAliasSharesSurvivesADraft(t *testing.T) {
+	r, _ := newDraftRig(t)
+	r.do("PUT", pipe, `inputPorts: [{name: in}]
+processors:
+  - &first {name: a, type: PutFTP, properties: {Hostname: 127.0.0.1, Username: weir, Password: open-sesame}, autoTerminate: [success, failure, reject]}
+  - {<<: *first, name: b}
+connections: [{from: in, to: a}, {from: in, to: b}]
+`).want(200)
+	draft := decode[workspace.Draft](r.get(pipe + "/draft")).Flow
+	draft.Processors, draft.Connections = draft.Processors[1:], draft.Connections[1:]
+	assert.Empty(t, decode[flow.Review](r.do("POST", pipe+"/draft/review", encoded(draft)).want(200)).Findings)
+	r.do("PUT", pipe+"/draft", encoded(draft)).want(200)
+	assert.Empty(t, r.node(pipe, "b").Problems)
+}
+
+func TestAllowInvalidStoresNoSecretInTheClear(t *testing.T) {
+	r, draft := newDraftRig(t)
+	draft.Parameters = append(draft.Parameters, outline.Parameter{Name: "password", Value: new(outline.Text("unmarked"))})
+	draft.Processors[0].Properties[2].Value = "#{password}"
+	r.do("PUT", pipe+"/draft?allowInvalid", encoded(draft)).want(422, "sensitive: true")
+
+	draft.Parameters[1].Sensitive = true
+	draft.Processors[0].Properties[3].Value = "#{password}"
+	draft.Processors = append(draft.Processors, &outline.Component{
+		Identity: outline.Identity{ID: "typo"}, Type: "PutFPT", Properties: outline.Properties{{Name: "Password", Value: "unmarked too"}},
+	})
+	assert.NotContains(t, r.do("PUT", pipe+"/draft?allowInvalid", encoded(draft)).want(200).body+r.get(pipe).body, "unmarked")
+	r.do("POST", pipe+"/draft/preview", encoded(workspace.PreviewRequest{
+		Flow: decode[workspace.Draft](r.get(pipe + "/draft")).Flow, Component: "upload", Property: "Remote Path",
+	})).want(400)
+}

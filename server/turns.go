@@ -12,12 +12,17 @@ import (
 // how many answers. Each may be tens of megabytes, and slow to make.
 const turnsPerTenant = 4
 
-type turns struct{ uploads, answers chan struct{} }
+type turns struct {
+	uploads, answers chan struct{}
+	watch            *watch
+}
 
 func (s *Server) turnsOf(tenant *workspace.Tenant) turns {
 	found, known := s.turns.Load(tenant.Name())
 	if !known {
-		found, _ = s.turns.LoadOrStore(tenant.Name(), turns{make(chan struct{}, turnsPerTenant), make(chan struct{}, turnsPerTenant)})
+		found, _ = s.turns.LoadOrStore(tenant.Name(), turns{
+			make(chan struct{}, turnsPerTenant), make(chan struct{}, turnsPerTenant), &watch{recent: map[string]*observation{}},
+		})
 	}
 	return found.(turns)
 }

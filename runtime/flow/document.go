@@ -20,6 +20,8 @@ type Document struct {
 	components []*componentSpec
 	// places has the first use of each property and parameter value.
 	places map[*yaml.Node]place
+	// shared gives the first use for each later use of a sealed value, which an alias or a merge makes.
+	shared map[place]place
 	// partial means that some parameters or contexts could not be read.
 	partial bool
 	report  report

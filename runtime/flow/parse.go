@@ -55,7 +55,7 @@ func Parse(source []byte) (*Document, Problems) {
 }
 
 func parseTree(text string, tree *yaml.Node) (*Document, Problems) {
-	document := &Document{text: text, tree: tree, places: map[*yaml.Node]place{}}
+	document := &Document{text: text, tree: tree, places: map[*yaml.Node]place{}, shared: map[place]place{}}
 	r := &reader{document: document, ids: map[string]*identity{}, lostValues: findLostValues(text)}
 	found, _ := r.fields(entry{key: "a flow", line: tree.Line, node: tree}, flowShape)
 	document.Name = r.name(found["name"]).text
@@ -182,7 +182,9 @@ func (r *reader) placed(e entry, where place) value {
 			` is left unset by YAML's null; write "null" or "~" in quotes if you mean the text`})
 	}
 	v := r.value(e)
-	if _, used := r.document.places[v.node]; v.isSet() && !used {
+	if first, used := r.document.places[v.node]; used && IsSealed(v.text) {
+		r.document.shared[where] = first
+	} else if v.isSet() && !used {
 		r.document.places[v.node] = where
 	}
 	return v

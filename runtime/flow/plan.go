@@ -22,6 +22,8 @@ type Plan struct {
 	Services []*Component
 	// Secrets has every sensitive value, longest first, for redaction.
 	Secrets []string
+	// Exposures are the problems that mean that the file holds a secret in the clear.
+	Exposures Problems
 	// ExpandedBytes estimates what its values, paths and compiled expressions take.
 	ExpandedBytes int64
 }

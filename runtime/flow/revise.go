@@ -19,13 +19,13 @@ import (
 // are written out. An empty source stands for a flow that is new.
 func Revise(source, edited []byte, options Options) ([]byte, error) {
 	r := reviser{identities: map[*yaml.Node]string{}}
-	after, err := r.tidyTree(edited, options)
+	wanted, after, err := r.trees(edited, options)
 	if err != nil {
 		return nil, err
 	}
 	document := after
 	if len(source) > 0 {
-		before, err := r.tidyTree(source, options)
+		_, before, err := r.trees(source, options)
 		if err != nil {
 			return nil, err
 		}
@@ -37,8 +37,14 @@ func Revise(source, edited []byte, options Options) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = cmp.Or(encoder.Encode(document), encoder.Close())
-	return out.Bytes(), err
+	if err := cmp.Or(encoder.Encode(document), encoder.Close()); err != nil {
+		return nil, err
+	}
+	// An edit can change what a loose spelling elsewhere refers to. The meaning then goes before the comments.
+	if _, got, err := explicitTree(out.Bytes(), options); err != nil || !sameTree(wanted, got, nil) {
+		return edited, nil //nolint:nilerr // edited is sound
+	}
+	return out.Bytes(), nil
 }
 
 // reviser applies to a file the difference between two drafts.
@@ -47,22 +53,26 @@ type reviser struct {
 	identities map[*yaml.Node]string
 }
 
-// tidyTree gives a file as a person would write its draft.
-func (r reviser) tidyTree(source []byte, options Options) (*yaml.Node, error) {
-	draft, problems := Draft(source, options)
-	if draft == nil {
-		return nil, problems
-	}
-	explicit, err := treeOf(draft)
+// trees gives a file's draft with every id, and as a person would write it.
+func (r reviser) trees(source []byte, options Options) (explicit, tidy *yaml.Node, err error) {
+	draft, explicit, err := explicitTree(source, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	draft.Tidy()
-	tidy, err := treeOf(draft)
-	if err == nil {
+	if tidy, err = treeOf(draft); err == nil {
 		r.identify(tidy, explicit)
 	}
-	return tidy, err
+	return explicit, tidy, err
+}
+
+func explicitTree(source []byte, options Options) (*outline.Group, *yaml.Node, error) {
+	draft, problems := Draft(source, options)
+	if draft == nil {
+		return nil, nil, problems
+	}
+	tree, err := treeOf(draft)
+	return draft, tree, err
 }
 
 func treeOf(draft *outline.Group) (*yaml.Node, error) {
@@ -93,11 +103,14 @@ func (r reviser) revisePart(written, before, after *yaml.Node) {
 			written.Content = slices.Delete(written.Content, at, at+2)
 		}
 	}
+	// A component without a name takes it, and so its id, from its type.
+	was, is := valueOf(before, "type"), valueOf(after, "type")
+	needsName := was != nil && is != nil && was.Value != is.Value && indexOf(written, "name") < 0
 	next := 0
 	for key, wanted := range pairs(after) {
 		former, at := valueOf(before, key.Value), indexOf(written, key.Value)
 		switch {
-		case former != nil && sameTree(former, wanted, nil):
+		case former != nil && sameTree(former, wanted, nil) && (key.Value != "name" || !needsName):
 		case at < 0:
 			// A comment above the first key is about the whole part.
 			at = max(next, min(2, len(written.Content)))

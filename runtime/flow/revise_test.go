@@ -144,3 +144,34 @@ func TestAReviewPlacesProblemsEvenInAnUnsoundGraph(t *testing.T) {
 	assert.ElementsMatch(t, []string{"save|concurrentTasks|", "save|properties|Conflict Resolution", "again|expiration|", "sort/route||"}, places, review.Findings)
 	assert.Equal(t, []string{"unmatched", "large", "small"}, review.Relationships["sort/route"])
 }
+
+func TestSettingsKeepTheirParameters(t *testing.T) {
+	const source = `parameters: {on: true, order: FIFO, wait: penalize, admits: unbounded}
+inputPorts: [{name: in}]
+processors:
+  - {name: p, type: Pass, enabled: "#{on}", retry: {relationships: [success], backoff: "#{wait}"}}
+connections:
+  - {from: in, to: p, prioritizers: ["#{order}"]}
+groups:
+  - {name: g, flowFileConcurrency: "#{admits}"}
+`
+	// An editor goes on with the draft that it has saved.
+	draft, saved := draftOf(t, source), []byte(source)
+	for i, value := range []outline.Text{"false", "NewestFirst", "yield", "singleBatch", ""} {
+		if draft.Processors[0].Retry.Count = outline.Text(fmt.Sprint(i + 1)); value != "" {
+			draft.Parameters[i].Value = &value
+		}
+		var err error
+		saved, err = flow.Revise(saved, written(t, draft), drafting)
+		require.NoError(t, err)
+	}
+	for _, name := range []string{"on", "order", "wait", "admits"} {
+		assert.Contains(t, string(saved), "#{"+name+"}")
+	}
+}
+
+func TestAnotherTypeKeepsAnImpliedName(t *testing.T) {
+	revised := revise(t, "# Kept.\ninputPorts: [{name: in}]\nprocessors: [{type: Pass}]\nconnections: [{from: in, to: Pass}]\n",
+		func(g *outline.Group) { g.Processors[0].Type = "Send" })
+	assert.Contains(t, revised, "# Kept.")
+}

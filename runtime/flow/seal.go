@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +37,21 @@ func SealKnown(source []byte, secrets []string, seal func(where, plain string) (
 			return IsSealed(v.text) || !slices.ContainsFunc(secrets, func(secret string) bool { return holds(v.text, secret) })
 		})
 	}, seal)
+}
+
+// SharedSecrets gives, for each place that has a sealed value through an alias,
+// the place that the value was sealed for.
+func SharedSecrets(source []byte) map[string]string {
+	origins := map[string]string{}
+	if !bytes.Contains(source, []byte("&")) {
+		return origins
+	}
+	if document, _ := Parse(source); document != nil {
+		for where, first := range document.shared {
+			origins[where.String()] = first.String()
+		}
+	}
+	return origins
 }
 
 // holds takes a short secret inside other text for chance.

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -113,7 +114,10 @@ func (s *subject) admit(line int, p *parameter, use usage) bool {
 		s.fail(line, "%s is not a sensitive property, so it cannot use the sensitive parameter %s", use.label, quote(p.name))
 		return false
 	case use.sensitive && !p.sensitive:
-		s.fail(line, "%s is sensitive, so the parameter %s must be too; declare it with sensitive: true", use.label, quote(p.name))
+		message := fmt.Sprintf("%s is sensitive, so the parameter %s must be too; declare it with sensitive: true", use.label, quote(p.name))
+		if s.note(line, false, message); p.value.text != "" && !s.isDisabled() {
+			s.plan.Exposures = append(s.plan.Exposures, Problem{Line: line, Component: s.path, Message: message})
+		}
 		return false
 	}
 	if s.resolve(p); p.failure != "" {

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -101,10 +102,8 @@ func (o *outliner) group(spec *groupSpec, parent *outline.Group, queue queueSpec
 	} else {
 		queue, period = spec.queue.over(queue), cmp.Or(spec.runSchedule.text, period)
 	}
-	g.Concurrency = map[Concurrency]string{SingleFlowFile: "singleFlowFile", SingleBatch: "singleBatch"}[compiled.Concurrency]
-	if compiled.BatchOutput {
-		g.OutboundPolicy = "batch"
-	}
+	g.Concurrency = o.choice(spec.concurrency, map[Concurrency]string{SingleFlowFile: "singleFlowFile", SingleBatch: "singleBatch"}[compiled.Concurrency])
+	g.OutboundPolicy = o.choice(spec.outboundPolicy, onlyIf(compiled.BatchOutput, "batch"))
 	for _, service := range spec.services {
 		g.Services = append(g.Services, o.component(service, ""))
 	}
@@ -126,7 +125,8 @@ func (o *outliner) group(spec *groupSpec, parent *outline.Group, queue queueSpec
 
 func (o *outliner) component(spec *componentSpec, period string) *outline.Component {
 	c := &outline.Component{
-		Identity: spec.outline(), Type: spec.typeName.text, Module: spec.module.text, Disabled: outline.Negated(o.components[spec.id].Disabled),
+		Identity: spec.outline(), Type: spec.typeName.text, Module: spec.module.text,
+		Enabled: outline.Text(o.choice(spec.enabled, onlyIf(o.components[spec.id].Disabled, string(outline.Off)))),
 		Penalty: spec.penalty.text, Yield: spec.yield.text, BulletinLevel: spec.bulletinLevel.text, Grants: spec.grants.byKind(),
 	}
 	for _, property := range spec.properties {
@@ -145,13 +145,10 @@ func (o *outliner) component(spec *componentSpec, period string) *outline.Compon
 	c.Tasks, c.AutoTerminate = outline.Text(spec.tasks.text), spelled(spec.autoTerminate, node.Relationships)
 	c.Retry = outline.Retry{
 		Relationships: spelled(spec.retry.relationships, node.Relationships), Count: outline.Text(strconv.Itoa(node.Retry.Count)),
-		MaxBackoff: spec.retry.maxBackoff.text,
+		Backoff: o.choice(spec.retry.backoff, onlyIf(node.Retry.YieldProcessor, "yield")), MaxBackoff: spec.retry.maxBackoff.text,
 	}
 	if o.asWritten {
 		c.Retry.Count = outline.Text(spec.retry.count.text)
-	}
-	if node.Retry.YieldProcessor {
-		c.Retry.Backoff = "yield"
 	}
 	switch strategy := fold(schedule.strategy.text); {
 	case schedule.cron.isSet() || strings.HasPrefix(strategy, cronDriven):
@@ -178,7 +175,28 @@ func (o *outliner) connection(spec *connectionSpec, queue queueSpec) *outline.Co
 	for _, prioritizer := range link.Prioritizers {
 		c.Prioritizers = append(c.Prioritizers, string(prioritizer))
 	}
+	if slices.ContainsFunc(spec.prioritizers, o.keeps) {
+		c.Prioritizers = texts(spec.prioritizers)
+	}
 	return c
+}
+
+// choice gives a setting in its usual spelling, unless it must stay as it is.
+func (o *outliner) choice(given value, usual string) string {
+	if o.keeps(given) {
+		return given.text
+	}
+	return usual
+}
+
+// keeps holds for a draft's reference to a parameter, whose value an edit may change.
+func (o *outliner) keeps(given value) bool { return o.asWritten && strings.Contains(given.text, "#{") }
+
+func onlyIf(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
 }
 
 func (i identity) outline() outline.Identity {

@@ -140,7 +140,7 @@ func identity(self outline.Identity, g *outline.Group, kind string, rest object)
 }
 
 func state(c *outline.Component) string {
-	if c.Disabled {
+	if c.Enabled == outline.Off {
 		return "DISABLED"
 	}
 	return "ENABLED"

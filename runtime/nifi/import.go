@@ -104,7 +104,7 @@ func listParts(root *outline.Group) map[*outline.Identity]part {
 			parts[&child.Identity] = part{path: prefix + cmp.Or(child.Name, child.ID)}
 		}
 		for _, c := range slices.Concat(g.Services, g.Nodes()) {
-			parts[&c.Identity] = part{prefix + cmp.Or(c.Name, c.ID), c.Type, bool(c.Disabled)}
+			parts[&c.Identity] = part{prefix + cmp.Or(c.Name, c.ID), c.Type, c.Enabled == outline.Off}
 		}
 		for _, c := range g.Connections {
 			parts[&c.Identity] = part{path: prefix + cmp.Or(c.Name, c.From+"->"+c.To)}

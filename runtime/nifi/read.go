@@ -192,12 +192,15 @@ func (r *reader) readGroupSettings(g *outline.Group, e *element) {
 	}
 }
 
-func isDisabled(e *element) outline.Negated {
-	return outline.Negated(strings.EqualFold(e.get("scheduledState", "state"), "DISABLED") || e.is("enabled", "false"))
+func enabledOf(e *element) outline.Text {
+	if strings.EqualFold(e.get("scheduledState", "state"), "DISABLED") || e.is("enabled", "false") {
+		return outline.Off
+	}
+	return ""
 }
 
 func (r *reader) readComponent(g *outline.Group, e *element, fallback string) *outline.Component {
-	c := &outline.Component{Identity: r.identify(e, fallback), Disabled: isDisabled(e)}
+	c := &outline.Component{Identity: r.identify(e, fallback), Enabled: enabledOf(e)}
 	r.origins[c] = &origin{group: g}
 	if first := r.members[localID{g, idOf(e)}]; first != nil {
 		r.warn(&c.Identity, "it has the same id as the component on line %d, which keeps all connections; check them", first.Line)
@@ -358,12 +361,12 @@ func (r *reader) settleServiceStates() {
 	for g := range r.flow.All() {
 		services = append(services, g.Services...)
 	}
-	isEnabled := func(c *outline.Component) bool { return !bool(c.Disabled) && c.Type != externalType }
+	isEnabled := func(c *outline.Component) bool { return c.Enabled != outline.Off && c.Type != externalType }
 	if r.format == FlowJSON || r.format == FlowXML || r.isExport || slices.ContainsFunc(services, isEnabled) {
 		return
 	}
 	for _, service := range services {
-		service.Disabled = false
+		service.Enabled = ""
 	}
 }
 

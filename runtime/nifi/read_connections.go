@@ -59,7 +59,7 @@ func (r *reader) placeholder(port *remotePort) *outline.Component {
 	c := &port.placeholder
 	if c.ID == "" {
 		place := c.Position
-		c.Identity, c.Disabled, c.Properties = r.identify(port.port, c.Type), isDisabled(port.port), slices.Clone(c.Properties)
+		c.Identity, c.Enabled, c.Properties = r.identify(port.port, c.Type), enabledOf(port.port), slices.Clone(c.Properties)
 		c.Position, r.origins[c] = place, &origin{group: port.group}
 		port.group.Processors = append(port.group.Processors, c)
 	}

@@ -27,57 +27,49 @@ type PreviewRequest struct {
 	FlowFile engine.FlowFile `json:"flowFile,omitzero"`
 }
 
-// examine runs work that compiles sources and stores nothing.
-func (t *Tenant) examine(ctx context.Context, flowName string, work func(*compiler) error) error {
-	abandon := t.abandonEdit(ctx)
-	return t.change(func() error {
-		c := t.newCompiler(ctx, flowName, t.modules, nil)
-		defer c.close()
-		c.shortcut = abandon
-		return work(c)
-	})
+// examiner is a compiler for work that stores nothing, and so need not hold up edits. It must be closed.
+func (t *Tenant) examiner(ctx context.Context, flowName string) *compiler {
+	c := t.newCompiler(ctx, flowName, t.currentModules(), nil)
+	c.shortcut = t.abandonEdit(ctx)
+	return c
 }
 
 // Draft reads a flow for editing.
-func (t *Tenant) Draft(ctx context.Context, name string) (draft Draft, err error) {
-	err = t.examine(ctx, name, func(c *compiler) error {
-		read, err := t.FlowSource(name, 0)
-		if err != nil {
-			return err
-		}
-		var problems flow.Problems
-		if draft.Flow, problems = flow.Draft([]byte(read.Source), c.options()); draft.Flow == nil {
-			return &Error{kind: engine.ErrConflict, Problems: problems, Message: "the flow cannot be drawn; mend its file first"}
-		}
-		draft.FlowInfo = read.FlowInfo
-		return nil
-	})
-	return draft, err
+func (t *Tenant) Draft(ctx context.Context, name string) (Draft, error) {
+	read, err := t.FlowSource(name, 0)
+	if err != nil {
+		return Draft{}, err
+	}
+	c := t.examiner(ctx, name)
+	defer c.close()
+	root, problems := flow.Draft([]byte(read.Source), c.options())
+	if root == nil {
+		return Draft{}, &Error{kind: engine.ErrConflict, Problems: problems, Message: "the flow cannot be drawn; mend its file first"}
+	}
+	return Draft{FlowInfo: read.FlowInfo, Flow: root}, nil
 }
 
 // PutDraft is PutFlow for a draft. It changes only what differs in the flow's file.
 func (t *Tenant) PutDraft(ctx context.Context, name string, draft *outline.Group, edit Edit) (info FlowInfo, created bool, err error) {
-	var revised []byte
-	err = t.examine(ctx, name, func(c *compiler) error {
-		edited, err := t.writeDraft(draft)
-		if err := cmp.Or(err, edit.Expect.check(name, t.flows[name])); err != nil {
-			return err
-		}
-		var current FlowSource
-		if t.flows[name] == nil {
-			edit.Expect.Absent = true
-		} else if current, err = t.FlowSource(name, 0); err != nil {
-			return err
-		} else {
-			edit.Expect.Revisions = []int{current.Revision}
-		}
-		revised, err = flow.Revise([]byte(current.Source), edited, c.options())
-		if problems, unsound := errors.AsType[flow.Problems](err); unsound {
-			return unacceptable(name, problems)
-		}
-		return err
-	})
-	if err != nil {
+	stored, _ := t.storedFlow(name)
+	edited, err := t.writeDraft(draft)
+	if err := cmp.Or(err, edit.Expect.check(name, stored)); err != nil {
+		return info, false, err
+	}
+	var current FlowSource
+	if stored == nil {
+		edit.Expect.Absent = true
+	} else if current, err = t.FlowSource(name, stored.current().Revision); err != nil {
+		return info, false, err
+	} else {
+		edit.Expect.Revisions = []int{current.Revision}
+	}
+	c := t.examiner(ctx, name)
+	defer c.close()
+	revised, err := flow.Revise([]byte(current.Source), edited, c.options())
+	if problems, unsound := errors.AsType[flow.Problems](err); unsound {
+		return info, false, unacceptable(name, problems)
+	} else if err != nil {
 		return info, false, err
 	}
 	return t.PutFlow(ctx, name, revised, edit)
@@ -85,31 +77,29 @@ func (t *Tenant) PutDraft(ctx context.Context, name string, draft *outline.Group
 
 // ReviewDraft finds what is wrong with a draft, and stores nothing.
 func (t *Tenant) ReviewDraft(ctx context.Context, name string, draft *outline.Group) (flow.Review, error) {
-	return t.review(ctx, name, draft, (*compiler).options)
+	c := t.examiner(ctx, name)
+	defer c.close()
+	return c.review(draft, c.options())
 }
 
-func (t *Tenant) review(ctx context.Context, name string, draft *outline.Group, options func(*compiler) flow.Options) (review flow.Review, err error) {
-	err = t.examine(ctx, name, func(c *compiler) error {
-		source, err := t.writeDraft(draft)
-		if err != nil {
-			return err
-		}
-		// Sealing puts back what the masks stand for. If it fails, the review says why.
-		_, secrets := t.currentSource(name)
-		if sealed, err := c.seal(source, secrets); err == nil {
-			source = sealed
-		}
-		review = flow.ReviewDraft(source, options(c))
-		return nil
-	})
-	return review, err
+func (c *compiler) review(draft *outline.Group, options flow.Options) (flow.Review, error) {
+	source, err := c.tenant.writeDraft(draft)
+	if err != nil {
+		return flow.Review{}, err
+	}
+	// Sealing puts back what the masks stand for. If it fails, the review says why.
+	_, secrets := c.currentSource()
+	if sealed, err := c.seal(source, secrets); err == nil {
+		source = sealed
+	}
+	return flow.ReviewDraft(source, options), nil
 }
 
 // Preview evaluates a property of a draft. It never shows a sensitive one.
 func (t *Tenant) Preview(ctx context.Context, name string, request PreviewRequest) (string, error) {
-	review, err := t.review(ctx, name, request.Flow, func(c *compiler) flow.Options {
-		return flow.Options{Catalog: flow.Unchecked{Catalog: c.catalog}, Resolve: c.resolve}
-	})
+	c := t.examiner(ctx, name)
+	defer c.close()
+	review, err := c.review(request.Flow, flow.Options{Catalog: flow.Unchecked{Catalog: c.catalog}, Resolve: c.resolve})
 	if err != nil {
 		return "", err
 	}

@@ -118,12 +118,11 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	if err := cmp.Or(edit.Expect.check(name, stored), t.CheckFlowQuota(name)); err != nil {
 		return FlowInfo{}, err
 	}
-	// A current revision that cannot be read has no secrets to keep, and must
-	// not stand in the way of its replacement.
-	previous, secrets := t.currentSource(name)
-
 	compiler := t.newCompiler(ctx, name, t.modules, nil)
 	defer compiler.close()
+	// A current revision that cannot be read has no secrets to keep, and must
+	// not stand in the way of its replacement.
+	previous, secrets := compiler.currentSource()
 	compiler.shortcut, compiler.allowInvalid = edit.abandon, edit.AllowInvalid
 	source, plan, warnings, err := compiler.admitAnyFormat(submitted, secrets)
 	if err != nil {
@@ -175,13 +174,6 @@ func (t *Tenant) putFlow(ctx context.Context, name string, submitted []byte, edi
 	return t.describe(next), nil
 }
 
-// currentSource gives a flow's stored text and its sealed values, if they can be read.
-func (t *Tenant) currentSource(name string) (source []byte, sealed map[string]string) {
-	source, _ = t.read(revisionDocument(name, t.flows[name].current().Revision))
-	_, sealed, _ = mask(source)
-	return source, sealed
-}
-
 // foreseeLoss is for a dry run, which cannot try a deployment: the engine stops
 // the components that a change touches before it decides.
 func (t *Tenant) foreseeLoss(name string, plan *flow.Plan, force bool) error {
@@ -220,9 +212,12 @@ func (c *compiler) admit(submitted []byte, secrets map[string]string) (source []
 	case err != nil:
 		problems = flow.Problems{{Message: err.Error()}}
 	default:
-		if plan, problems = c.check(source); plan != nil && c.accepts(problems) {
+		if plan, problems = c.check(source); plan == nil || !c.accepts(problems) {
+			break
+		} else if len(plan.Exposures) == 0 {
 			return source, plan, problems, nil
 		}
+		problems = plan.Exposures
 	}
 	return nil, nil, nil, unacceptable(c.flow, problems)
 }

@@ -18,22 +18,19 @@ type Translation struct {
 }
 
 // Translate stores nothing. A flow file of Weir's own is only checked.
-func (t *Tenant) Translate(ctx context.Context, submitted []byte) (translation Translation, err error) {
-	err = t.examine(ctx, "", func(c *compiler) error {
-		if !nifi.Detect(submitted) {
-			_, problems := c.check(submitted)
-			translation = Translation{Source: string(submitted), Report: nifi.Report{Problems: problems}}
-			return nil
-		}
-		imported, err := nifi.Import(submitted, c.catalog)
-		if problems, unreadable := errors.AsType[flow.Problems](err); unreadable {
-			return &Error{kind: ErrUnacceptable, Problems: problems, Message: "the file cannot be imported"}
-		}
-		_, problems := c.check(imported.YAML)
-		translation = Translation{Source: string(imported.YAML), Report: imported.Report(problems)}
-		return nil
-	})
-	return translation, err
+func (t *Tenant) Translate(ctx context.Context, submitted []byte) (Translation, error) {
+	c := t.examiner(ctx, "")
+	defer c.close()
+	if !nifi.Detect(submitted) {
+		_, problems := c.check(submitted)
+		return Translation{Source: string(submitted), Report: nifi.Report{Problems: problems}}, nil
+	}
+	imported, err := nifi.Import(submitted, c.catalog)
+	if problems, unreadable := errors.AsType[flow.Problems](err); unreadable {
+		return Translation{}, &Error{kind: ErrUnacceptable, Problems: problems, Message: "the file cannot be imported"}
+	}
+	_, problems := c.check(imported.YAML)
+	return Translation{Source: string(imported.YAML), Report: imported.Report(problems)}, nil
 }
 
 // admitAnyFormat is admit for NiFi's files too, of which the translation is stored.

@@ -23,6 +23,22 @@ func (c *compiler) place(where string) string {
 	return c.tenant.name + "\x00" + c.flow + "\x00" + where
 }
 
+// currentSource gives the flow's stored text and its sealed values by place, if they can be read.
+func (c *compiler) currentSource() (source []byte, sealed map[string]string) {
+	stored, _ := c.tenant.storedFlow(c.flow)
+	source, _ = c.tenant.read(revisionDocument(c.flow, stored.current().Revision))
+	_, sealed, _ = mask(source)
+	// An edit may write an alias out, or remove its anchor.
+	for where, origin := range flow.SharedSecrets(source) {
+		if plain, err := c.open(origin, sealed[origin]); err == nil {
+			if own, err := c.sealValue(where, plain); err == nil {
+				sealed[where] = own
+			}
+		}
+	}
+	return source, sealed
+}
+
 // seal encrypts the sensitive values of a source. previous has those of the
 // current revision by place; one stays if the source masks or repeats it.
 func (c *compiler) seal(source []byte, previous map[string]string) ([]byte, error) {

@@ -84,8 +84,8 @@ type Component struct {
 	Module   string `json:"module,omitzero" yaml:"module,omitempty"`
 	// Declared is the name in the type's descriptor, if Type spells that differently.
 	Declared string `json:"declared,omitzero" yaml:"-"`
-	// Disabled is written as "enabled: false".
-	Disabled      Negated    `json:"disabled,omitzero" yaml:"enabled,omitempty"`
+	// Enabled is empty, Off or, in a draft, refers to a parameter.
+	Enabled       Text       `json:"enabled,omitzero" yaml:"enabled,omitempty"`
 	Schedule      Schedule   `json:"schedule,omitzero" yaml:"schedule,omitempty,flow"`
 	Tasks         Text       `json:"concurrentTasks,omitzero" yaml:"concurrentTasks,omitempty"`
 	Penalty       string     `json:"penaltyDuration,omitzero" yaml:"penaltyDuration,omitempty"`
@@ -98,6 +98,9 @@ type Component struct {
 	AutoTerminate []string            `json:"autoTerminate,omitzero" yaml:"autoTerminate,omitempty,flow"`
 	Retry         Retry               `json:"retry,omitzero" yaml:"retry,omitempty,flow"`
 }
+
+// Off is what Enabled is for a component that is disabled.
+const Off Text = "false"
 
 // Schedule has a period or a cron expression.
 type Schedule struct {
@@ -202,12 +205,6 @@ func (p Properties) MarshalYAML() (any, error) {
 	}
 	return mapping, nil
 }
-
-// Negated is written as its opposite.
-type Negated bool
-
-// MarshalYAML implements yaml.Marshaler.
-func (n Negated) MarshalYAML() (any, error) { return !bool(n), nil }
 
 // Text is any text, written so that it is read back unchanged.
 type Text string

@@ -125,6 +125,8 @@ function Workbench({ group, trail }: { group: DraftGroup; trail: DraftGroup[] })
         onEdgeDoubleClick={(_, edge) => open([edge.id])}
         onDragOver={onDrag}
         onDrop={onDrag}
+        // Clicking a box leaves the caret in the last field, which would go on getting the clipboard's events.
+        onPointerDownCapture={() => getSelection()?.removeAllRanges()}
         onPointerMove={({ clientX, clientY }) => (pointer.current = { x: clientX, y: clientY })}
         onPointerLeave={() => (pointer.current = undefined)}
         nodesDraggable={editable}

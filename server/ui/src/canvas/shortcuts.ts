@@ -1,6 +1,7 @@
 import type { XYPosition } from "@xyflow/react";
 import { useEffect, useEffectEvent } from "react";
 import type { DraftGroup } from "../api/schema";
+import { masked } from "../draft/secrets";
 import { allKeys, copy, paste, remove } from "../draft/selection";
 import { editGroup, redo, select, undo, useDraft } from "../draft/store";
 
@@ -60,7 +61,7 @@ export function useShortcuts({ group, editable, place, openSelection, leaveGroup
     act();
   });
   const onClipboard = useEffectEvent((event: ClipboardEvent) => {
-    const { selection } = useDraft.getState();
+    const { selection, catalog } = useDraft.getState();
     if (isTaken(event) || !event.clipboardData) return;
     if (event.type === "paste") {
       const snippet = snippetIn(event.clipboardData.getData("text/plain"));
@@ -69,7 +70,7 @@ export function useShortcuts({ group, editable, place, openSelection, leaveGroup
       select(added);
     } else if (selection.length > 0 && !getSelection()?.toString()) {
       event.preventDefault();
-      event.clipboardData.setData("text/plain", JSON.stringify({ weirSnippet: copy(group, selection) }));
+      event.clipboardData.setData("text/plain", JSON.stringify({ weirSnippet: masked(copy(group, selection), catalog) }));
       if (event.type === "cut" && editable) removeSelection(group.id);
     }
   });

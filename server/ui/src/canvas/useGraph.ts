@@ -1,8 +1,8 @@
 import type { EdgeChange, NodeChange, Rect } from "@xyflow/react";
 import { useCallback, useMemo, useState } from "react";
 import type { DraftGroup } from "../api/schema";
-import { toggled } from "../draft/model";
-import { selectedParts } from "../draft/selection";
+import { boxes } from "../draft/model";
+import { keyOf } from "../draft/selection";
 import { editGroup, select, useDraft } from "../draft/store";
 import { type CanvasNode, edgesOf, nodesOf } from "./graph";
 
@@ -10,10 +10,11 @@ type Moves = Map<string, Partial<Rect>>;
 
 function commit(groupId: string, moves: Moves): void {
   const recipe = (group: DraftGroup) => {
+    const parts = new Map(boxes(group).map(({ part }) => [keyOf.box(part.id), part]));
+    const labels = new Map(group.labels?.map((label, index) => [keyOf.label(index), label]));
     for (const [key, { x, y, width, height }] of moves) {
-      const { boxes, labels } = selectedParts(group, [key]);
-      const [label] = labels;
-      const part = boxes[0]?.part ?? label;
+      const label = labels.get(key);
+      const part = parts.get(key) ?? label;
       if (part && x !== undefined && y !== undefined) part.position = { x: Math.round(x), y: Math.round(y) };
       if (label && width && height) Object.assign(label, { width: Math.round(width), height: Math.round(height) });
     }
@@ -23,18 +24,19 @@ function commit(groupId: string, moves: Moves): void {
 
 /** Gives a group as React Flow draws it. A drag changes the draft only when it ends. */
 export function useGraph(group: DraftGroup) {
-  const selection = useDraft((state) => state.selection);
+  const keys = useDraft((state) => state.selection);
+  const selection = useMemo(() => new Set(keys), [keys]);
   const [moves, setMoves] = useState<Moves>(new Map());
   const restingNodes = useMemo(() => nodesOf(group), [group]);
   const restingEdges = useMemo(() => edgesOf(group), [group]);
   const edges = useMemo(
-    () => restingEdges.map((edge) => (selection.includes(edge.id) ? { ...edge, selected: true } : edge)),
+    () => restingEdges.map((edge) => (selection.has(edge.id) ? { ...edge, selected: true } : edge)),
     [restingEdges, selection],
   );
   const nodes = useMemo(
     () =>
       restingNodes.map((node): CanvasNode => {
-        const [move, selected] = [moves.get(node.id), selection.includes(node.id)];
+        const [move, selected] = [moves.get(node.id), selection.has(node.id)];
         if (!move && !selected) return node;
         const { x, y, width, height } = { ...node.position, width: node.width, height: node.height, ...move };
         return { ...node, selected, position: { x, y }, width, height, measured: { width, height } };
@@ -45,10 +47,11 @@ export function useGraph(group: DraftGroup) {
   const onChange = useCallback(
     (changes: (NodeChange | EdgeChange)[]) => {
       const moved = new Map(moves);
+      const chosen = new Set(useDraft.getState().selection);
       let [changed, ended] = [false, false];
       for (const change of changes) {
         if (change.type === "select") {
-          select(toggled(useDraft.getState().selection, change.id, change.selected));
+          chosen[change.selected ? "add" : "delete"](change.id);
         } else if (change.type === "position") {
           moved.set(change.id, { ...moved.get(change.id), ...change.position });
           [changed, ended] = [true, change.dragging === false];
@@ -57,6 +60,7 @@ export function useGraph(group: DraftGroup) {
           [changed, ended] = [true, !change.resizing];
         }
       }
+      if (changes.some(({ type }) => type === "select")) select([...chosen]);
       if (ended) commit(group.id, moved);
       if (changed) setMoves(ended ? new Map() : moved);
     },

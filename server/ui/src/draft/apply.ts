@@ -5,18 +5,19 @@ import { askingToForce, confirm, notify } from "../kit/notices";
 import { go, segmentsOf } from "../shell/place";
 import { settleIds, withIds } from "./ids";
 import { review } from "./review";
+import { masked } from "./secrets";
 import { keyOf } from "./selection";
-import { isChanged, isOpen, useDraft } from "./store";
+import { isChanged, update, useDraft } from "./store";
 
 let underWay: Promise<boolean> | undefined;
 
 /** Saves the draft as the flow's next revision, and says whether the server now has it. */
 export function apply(): Promise<boolean> {
-  return (underWay ??= save().finally(() => (underWay = undefined)));
-}
-
-export function isApplying(): boolean {
-  return underWay !== undefined;
+  useDraft.setState({ applying: true });
+  return (underWay ??= save().finally(() => {
+    underWay = undefined;
+    useDraft.setState({ applying: false });
+  }));
 }
 
 async function save(): Promise<boolean> {
@@ -27,19 +28,21 @@ async function save(): Promise<boolean> {
   if (invalid > 0 && !(await confirm({ title: "Apply with problems?", body, label: "Apply anyway" }))) return false;
 
   const ids = settleIds(state.flow, state.applied);
-  const applied = withIds(state.flow, ids);
+  const sent = withIds(state.flow, ids);
   const saved = await askingToForce((force) =>
     answer(
       api.PUT("/api/v1/tenants/{tenant}/flows/{flow}/draft", {
         params: { path: state.path, query: { force, allowInvalid: invalid > 0 }, header: { "If-Match": `"${state.revision}"` } },
-        body: applied,
+        body: sent,
       }),
     ),
   );
   if (!saved) return false;
   notify(`Applied as revision ${saved.revision}.`);
-  useDraft.setState((now) => {
-    if (!isOpen(now, state.path)) return now;
+  const applied = masked(sent, state.catalog);
+  // An earlier step's mask would now stand for the new secret, so undoing would only seem to bring the old one back.
+  const undoable = applied === sent;
+  update(state.path, (now) => {
     const settled = (flow: DraftGroup) => (flow === state.flow ? applied : withIds(flow, ids));
     const keys = new Map([...ids].flatMap(([from, to]) => [keyOf.box, keyOf.connection].map((key) => [key(from), key(to)] as const)));
     const selection = now.selection.map((key) => keys.get(key) ?? key);
@@ -47,8 +50,8 @@ async function save(): Promise<boolean> {
       revision: saved.revision,
       applied,
       flow: settled(now.flow),
-      past: now.past.map(settled),
-      future: now.future.map(settled),
+      past: undoable ? now.past.map(settled) : [],
+      future: undoable ? now.future.map(settled) : [],
       selection,
       lastEdit: undefined,
     };

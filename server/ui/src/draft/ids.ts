@@ -9,6 +9,8 @@ export function newId(): string {
   return provisional + Math.random().toString(36).slice(2);
 }
 
+export const isProvisional = (id: string) => id.startsWith(provisional);
+
 /**
  * Gives each provisional id the one that a flow file would imply, so that the file need not spell it out.
  * A component never gets the id of one that was just deleted, since it would inherit its state.
@@ -17,7 +19,7 @@ export function settleIds(flow: DraftGroup, applied: DraftGroup): Map<string, st
   const settled = new Map<string, string>();
   const final = (id: string) => settled.get(id) ?? id;
   const settle = (id: string, wanted: string, taken: Set<string>) => {
-    if (!id.startsWith(provisional)) return;
+    if (!isProvisional(id)) return;
     const free = freeName(wanted, (candidate) => taken.has(candidate));
     settled.set(id, free);
     taken.add(free);
@@ -36,13 +38,16 @@ export function settleIds(flow: DraftGroup, applied: DraftGroup): Map<string, st
 
 export function withIds(flow: DraftGroup, ids: Map<string, string>): DraftGroup {
   const mapped = (id: string) => ids.get(id) ?? id;
+  // A property can hold a service's id. One that is also its name goes on meaning the name.
+  const services = allGroups(flow).flatMap((group) => group.services ?? []);
+  const references = new Set(services.flatMap((service) => (service.id === nameOf(service) ? [] : [service.id])));
   return produce(flow, (root) => {
     for (const group of allGroups(root)) {
       for (const part of members(group)) part.id = mapped(part.id);
       for (const link of group.connections ?? [])
         Object.assign(link, { id: mapped(link.id), from: mapped(link.from), to: mapped(link.to) });
       for (const property of typed(group).flatMap((part) => part.properties ?? [])) {
-        if (property.value.startsWith(provisional)) property.value = mapped(property.value);
+        if (references.has(property.value)) property.value = mapped(property.value);
       }
     }
   });

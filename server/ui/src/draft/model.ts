@@ -48,9 +48,9 @@ export function nameOf(part: DraftComponent | DraftGroup): string {
   return part.name ?? ("type" in part ? part.type : undefined) ?? part.id;
 }
 
-export function connectionName(group: DraftGroup, connection: DraftConnection): string {
+export function connectionName(group: DraftGroup, connection: DraftConnection, known = ends(group)): string {
   const end = (id: string) => {
-    const found = ends(group).get(id);
+    const found = known.get(id);
     return found ? [found.box.part, ...(found.port ? [found.port] : [])].map(nameOf).join("/") : id;
   };
   return connection.name ?? `${end(connection.from)} → ${end(connection.to)}`;

@@ -1,6 +1,7 @@
 import { useEffect } from "react";
 import { answer, api } from "../api/client";
 import type { Review } from "../api/schema";
+import { useLive } from "../live/store";
 import { useDraft } from "./store";
 
 const typingPause = 200;
@@ -16,9 +17,16 @@ export async function review(signal?: AbortSignal): Promise<Review> {
   return found;
 }
 
-/** Keeps the review in step with the draft. */
+/** Keeps the review in step with the draft. A viewer, who may not ask for one, gets the problems of the running flow. */
 export function useReviews(enabled: boolean): void {
   const flow = useDraft((state) => state.flow);
+  const status = useLive((live) => (enabled ? undefined : live.status));
+  useEffect(() => {
+    if (!status) return;
+    const findings = [...status.nodes, ...status.services].flatMap(({ id, problems = [] }) => problems.map((message) => ({ id, message })));
+    if (JSON.stringify(findings) !== JSON.stringify(useDraft.getState().review.findings))
+      useDraft.setState({ review: { findings, relationships: {} } });
+  }, [status, flow]);
   useEffect(() => {
     if (!enabled) return;
     const request = new AbortController();

@@ -24,7 +24,8 @@ export function allKeys(group: DraftGroup): string[] {
 
 /** Removes parts of a group, and every connection in the flow that loses an end by it. */
 export function remove(flow: DraftGroup, group: DraftGroup, keys: readonly string[]): void {
-  const kept = (key: string) => !keys.includes(key);
+  const gone = new Set(keys);
+  const kept = (key: string) => !gone.has(key);
   for (const kind of boxKinds) group[kind] &&= group[kind].filter((part) => kept(keyOf.box(part.id)));
   group.labels &&= group.labels.filter((_, index) => kept(keyOf.label(index)));
   group.connections &&= group.connections.filter((connection) => kept(keyOf.connection(connection.id)));
@@ -48,8 +49,9 @@ export function copy(group: DraftGroup, keys: readonly string[]): DraftGroup {
 
 /** Adds a copy of a snippet with its top left corner at a place, and gives the keys of what was added. */
 export function paste(group: DraftGroup, snippet: DraftGroup, corner: { x: number; y: number }): string[] {
-  const parts = allGroups(snippet).flatMap((inner) => [...members(inner), ...(inner.connections ?? [])]);
+  const parts = allGroups(snippet).flatMap(members);
   const fresh = structuredClone(withIds(snippet, new Map(parts.map((part) => [part.id, newId()]))));
+  for (const connection of allGroups(fresh).flatMap((inner) => inner.connections ?? [])) connection.id = newId();
   const placed = [...boxes(fresh).map((box) => box.part), ...(fresh.labels ?? [])];
   const left = Math.min(...placed.map((part) => part.position?.x ?? 0));
   const top = Math.min(...placed.map((part) => part.position?.y ?? 0));

@@ -27,6 +27,7 @@ export interface DraftState {
   /** Why the draft could not be reviewed. */
   reviewError?: unknown;
   selection: string[];
+  applying?: boolean;
 }
 
 const nothing: DraftGroup = { id: "" };
@@ -60,7 +61,7 @@ export async function open(path: DraftState["path"], discard = false): Promise<v
     const edited = [state, ...parked].filter(isChanged);
     const resumed = edited.find((other) => isOpen(other, path));
     parked = edited.filter((other) => other !== resumed);
-    if (resumed && !discard) return { ...resumed, catalog };
+    if (resumed && !discard) return { ...resumed, catalog, applying: state.applying };
     const flow = withPositions(draft.flow);
     return {
       ...fresh,
@@ -72,6 +73,12 @@ export async function open(path: DraftState["path"], discard = false): Promise<v
       flow,
     };
   });
+}
+
+/** Changes what is known of a flow, which the user may have left in the meantime. */
+export function update(path: DraftState["path"], change: (state: DraftState) => Partial<DraftState>): void {
+  parked = parked.map((other) => (isOpen(other, path) ? { ...other, ...change(other) } : other)).filter(isChanged);
+  useDraft.setState((state) => (isOpen(state, path) ? change(state) : state));
 }
 
 /** Drops the edits to a flow that was deleted. */

@@ -3,7 +3,7 @@ import { Check, Redo2, Undo2 } from "lucide-react";
 import { useCallback, useEffect } from "react";
 import { useQuery } from "../api/useQuery";
 import { Canvas } from "../canvas/Canvas";
-import { apply, isApplying } from "../draft/apply";
+import { apply } from "../draft/apply";
 import { useReviews } from "../draft/review";
 import { discard, isChanged, isOpen, open, redo, undo, useDraft } from "../draft/store";
 import { Button } from "../kit/Button";
@@ -68,9 +68,15 @@ function FlowBar({ tab }: { tab: string }) {
 }
 
 function Summary() {
-  const connected = useLive((live) => live.connected);
+  const broken = useLive((live) => live.broken);
   const status = useLive((live) => live.status);
-  if (!connected) return <span className="chip bad">Reconnecting…</span>;
+  if (broken) {
+    return (
+      <span className="chip bad clip" title={broken}>
+        {broken}
+      </span>
+    );
+  }
   return (
     status && (
       <>
@@ -87,7 +93,7 @@ function NewerRevision() {
   const path = useDraft((state) => state.path);
   const changed = useDraft(isChanged);
   const newest = useLive((live) => live.revision);
-  const behind = useDraft((state) => state.revision) < newest && !isApplying();
+  const behind = useDraft((state) => state.revision < newest && !state.applying);
   useEffect(() => {
     if (behind && !changed) attempt(() => open(path));
   }, [behind, changed, path, newest]);

@@ -39,8 +39,12 @@ export function ComponentSettings({
   const current = offered.findIndex(({ descriptor }) => descriptor === descriptorOf(catalog, component));
   const retype = (index?: string) => {
     const entry = offered[Number(index)];
-    if (entry)
-      edit(undefined, (edited) => Object.assign(edited, { type: entry.descriptor.type, module: entry.module, declared: undefined }));
+    if (!entry) return;
+    edit(undefined, (edited) => {
+      Object.assign(edited, { type: entry.descriptor.type, module: entry.module, declared: undefined });
+      for (const property of edited.properties ?? [])
+        property.declared = entry.descriptor.properties?.find(({ name }) => name === property.declared)?.name;
+    });
   };
   const rename = (name?: string) => edit("name", (edited, _, flow) => keepingReferences(flow, catalog, () => (edited.name = name)));
   const grant = (kind: string, granted: string[]) => {
@@ -91,8 +95,17 @@ export function ComponentSettings({
 }
 
 export function Enabled({ component, edit }: { component: DraftComponent; edit: Editor<DraftComponent> }) {
+  const set = (enabled?: string) => edit(undefined, (edited) => (edited.enabled = enabled));
+  const { enabled } = component;
+  if (enabled && enabled !== "false") {
+    const choices: [string, string][] = [
+      ["", "Yes"],
+      ["false", "No"],
+    ];
+    return <SelectField label="Enabled" choices={choices} value={enabled} onChange={set} />;
+  }
   return (
-    <Checkbox checked={!component.disabled} onChange={(enabled) => edit(undefined, (edited) => (edited.disabled = !enabled))}>
+    <Checkbox checked={!enabled} onChange={(on) => set(on ? undefined : "false")}>
       Enabled
     </Checkbox>
   );

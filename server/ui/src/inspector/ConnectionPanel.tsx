@@ -100,15 +100,17 @@ export function ConnectionPanel({ group, connection, tools }: { group: DraftGrou
         />
         <div className="stack tight" role="group" aria-label="First out">
           <h3>First out</h3>
-          {Object.entries(prioritizers).map(([name, text]) => (
-            <Checkbox
-              key={name}
-              checked={order.includes(name)}
-              onChange={(on) => edit(undefined, (edited) => (edited.prioritizers = toggled(order, name, on)))}
-            >
-              {text} {order.length > 1 && order.includes(name) && <span className="chip accent">{order.indexOf(name) + 1}</span>}
-            </Checkbox>
-          ))}
+          {[...Object.entries(prioritizers), ...order.flatMap((name) => (name in prioritizers ? [] : [[name, name] as const]))].map(
+            ([name, text]) => (
+              <Checkbox
+                key={name}
+                checked={order.includes(name)}
+                onChange={(on) => edit(undefined, (edited) => (edited.prioritizers = toggled(order, name, on)))}
+              >
+                {text} {order.length > 1 && order.includes(name) && <span className="chip accent">{order.indexOf(name) + 1}</span>}
+              </Checkbox>
+            ),
+          )}
           <p className="muted">Each later choice breaks ties. With none, the first in is the first out.</p>
         </div>
         <TextField label="Comments" lines {...bind("comments")} />

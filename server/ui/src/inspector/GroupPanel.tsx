@@ -31,7 +31,7 @@ export function GroupPanel({ parent, group, tools }: { parent: DraftGroup; group
 }
 
 export function GroupSettings({ group, children }: { group: DraftGroup; children?: ReactNode }) {
-  const contexts = useDraft((state) => state.flow.parameterContexts);
+  const contexts = useDraft((state) => state.flow.parameterContexts) ?? [];
   const findings = useFindings(group.id);
   const edit = editor(group.id, group.id, (edited) => [edited]);
   const bind = binder(group, edit, findings);
@@ -42,7 +42,7 @@ export function GroupSettings({ group, children }: { group: DraftGroup; children
       {!isFlow && <TextField label="Name" {...bind("name")} />}
       <TextField label="Comments" lines {...bind("comments")} />
       {children}
-      {contexts && (
+      {(contexts.length > 0 || group.parameterContext) && (
         <SelectField
           label="Parameter context"
           choices={[["", "None"], ...contexts.map(({ name }): [string, string] => [name, name])]}

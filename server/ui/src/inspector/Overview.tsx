@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
 import type { DraftGroup } from "../api/schema";
-import { allGroups, boxes, connectionName, nameOf } from "../draft/model";
+import { allGroups, boxes, connectionName, ends, nameOf } from "../draft/model";
 import { keyOf } from "../draft/selection";
 import { select, useDraft } from "../draft/store";
 import { flowHref } from "../flows/places";
@@ -26,10 +26,11 @@ function locate(top: DraftGroup): Map<string, Whereabouts> {
   return new Map(
     allGroups(top).flatMap((group): [string, Whereabouts][] => {
       const href = flowHref("canvas", group.id);
+      const known = ends(group);
       return [
         ...(group.connections ?? []).map((link): [string, Whereabouts] => [
           link.id,
-          { name: connectionName(group, link), href, key: keyOf.connection(link.id) },
+          { name: connectionName(group, link, known), href, key: keyOf.connection(link.id) },
         ]),
         ...(group.services ?? []).map((part): [string, Whereabouts] => [
           part.id,

@@ -1,7 +1,8 @@
-import { Eye, Hash, Maximize2, RotateCcw, X } from "lucide-react";
+import { Eye, Hash, Lock, Maximize2, RotateCcw, X } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import type { DraftComponent, DraftGroup, Property } from "../api/schema";
-import { propertyValue, setProperty } from "../draft/model";
+import { declaredName, setProperty, toggled } from "../draft/model";
+import { isMarked, mask } from "../draft/secrets";
 import type { Editor } from "../draft/store";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
@@ -17,6 +18,8 @@ const holdsCode = /^(Script Body|Jolt Specification|JSON Schema|Schema Text)$/;
 
 const examples: Record<string, string> = { duration: "30 sec", size: "1 MB", url: "https://example.com/path" };
 
+const hiddenHelp = "It was saved while Weir could not tell whether it is a secret, so it is hidden. It stays until you type another.";
+
 interface Props {
   group: DraftGroup;
   component: DraftComponent;
@@ -29,17 +32,24 @@ interface Props {
 
 export function PropertyField({ group, component, property, userNamed, focused, faults, edit }: Props) {
   const { name } = property;
-  const value = propertyValue(component, name);
+  const given = component.properties?.find((other) => declaredName(other) === name);
+  const value = given?.value;
   const readOnly = !useMay("editor");
   const [typing, setTyping] = useState(/[#$]\{/.test(value ?? ""));
   const [enlarged, setEnlarged] = useState(false);
   const allowed = property.allowed ?? (property.kind === "boolean" ? ["true", "false"] : undefined);
-  const secret = property.sensitive === true || component.sensitiveProperties?.includes(name) === true;
+  const marked = isMarked(component, given);
+  const secret = property.sensitive === true || marked;
   const isCode = holdsCode.test(name) && !secret;
   const set = (next?: string) => edit(`property ${name}`, (edited) => setProperty(edited, name, next));
   // Empty text is a value of its own only where it could differ from leaving the property unset.
   const keepsEmpty = userNamed || (property.default !== undefined && !property.kind && !allowed);
   const type = (text: string) => set(text === "" && !keepsEmpty ? undefined : text);
+  const toggleMark = () =>
+    edit(undefined, (edited) => {
+      edited.sensitiveProperties = toggled(edited.sensitiveProperties, name, !marked);
+      if (marked) setProperty(edited, name, "");
+    });
   const code = (
     <Suspense>
       <CodeEditor label={name} value={value ?? ""} readOnly={readOnly} onChange={type} />
@@ -93,6 +103,7 @@ export function PropertyField({ group, component, property, userNamed, focused, 
           onClick={() => setTyping(!typing)}
         />
       )}
+      {userNamed && <Button tone="quiet" icon={Lock} title={`Keep ${name} secret`} aria-pressed={marked} onClick={toggleMark} />}
       {isCode && <Button tone="quiet" icon={Maximize2} title={`Enlarge ${name}`} onClick={() => setEnlarged(true)} />}
       {value !== undefined && (
         <Button
@@ -109,7 +120,7 @@ export function PropertyField({ group, component, property, userNamed, focused, 
       <Field
         label={name}
         required={property.required === true && property.default === undefined}
-        help={property.description}
+        help={value === mask && !secret ? hiddenHelp : property.description}
         faults={faults}
         tools={tools}
       >

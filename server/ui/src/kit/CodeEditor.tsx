@@ -36,8 +36,12 @@ interface Props {
 export default function CodeEditor({ label, value, readOnly, onChange }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  const report = useEffectEvent((text: string) => text !== value && onChange(text));
-  const current = useEffectEvent(() => value);
+  // The editor knows one kind of line break, and must not change another by being opened.
+  const shown = value.replace(/\r\n?/g, "\n");
+  const report = useEffectEvent(
+    (text: string) => text !== shown && onChange(value.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text),
+  );
+  const current = useEffectEvent(() => shown);
   useEffect(() => {
     if (!host.current) return;
     // In a shadow root the editor's styles need no inline sheet, which the content security policy forbids.
@@ -60,7 +64,7 @@ export default function CodeEditor({ label, value, readOnly, onChange }: Props) 
   }, [label, readOnly]);
   useEffect(() => {
     const text = view.current?.state.doc;
-    if (text && text.toString() !== value) view.current?.dispatch({ changes: { from: 0, to: text.length, insert: value } });
-  }, [value]);
+    if (text && text.toString() !== shown) view.current?.dispatch({ changes: { from: 0, to: text.length, insert: shown } });
+  }, [shown]);
   return <div ref={host} className="code-editor" />;
 }

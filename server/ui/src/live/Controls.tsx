@@ -1,6 +1,7 @@
 import { Play, Square, StepForward } from "lucide-react";
 import { answer, api } from "../api/client";
 import { apply } from "../draft/apply";
+import { isProvisional } from "../draft/ids";
 import { isChanged, useDraft } from "../draft/store";
 import { Button } from "../kit/Button";
 import { attempt } from "../kit/notices";
@@ -16,7 +17,7 @@ export function command(verb: Command, targets: () => string[]): void {
   attempt(async () => {
     if (verb !== "stop" && !(await apply())) return;
     const { path } = useDraft.getState();
-    for (const target of targets()) {
+    for (const target of targets().filter((id) => !isProvisional(id))) {
       await answer(api.POST(`/api/v1/tenants/{tenant}/flows/{flow}/${verb}`, { params: { path, query: target ? { target } : {} } }));
     }
   });

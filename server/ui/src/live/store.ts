@@ -1,8 +1,9 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { useEffect } from "react";
+import { useEffect, useSyncExternalStore } from "react";
 import { create } from "zustand";
-import { answer, api } from "../api/client";
+import { answer, api, Refusal } from "../api/client";
 import type { ConnectionStatus, NodeStatus, ServiceStatus, Status, StatusEvent } from "../api/schema";
+import { sentence } from "../kit/format";
 
 const secondsCharted = 60;
 const reconnectAfter = 2000;
@@ -16,7 +17,8 @@ export interface LiveNode {
 
 /** What the open flow is doing. An entry stays the same object while it does not change, so that little is drawn again. */
 interface Live {
-  connected: boolean;
+  /** Why the stream is not being followed. */
+  broken?: string;
   revision: number;
   /** The server's time at its last event, in milliseconds. Countdowns use it, since the browser's clock may differ. */
   time: number;
@@ -27,7 +29,7 @@ interface Live {
 }
 
 const unknown: Live = {
-  connected: true,
+  broken: undefined,
   revision: 0,
   time: 0,
   status: undefined,
@@ -59,7 +61,15 @@ function receive(event: StatusEvent): void {
     if (!status) return live;
     const nodes = new Map(status.nodes.map((node) => [node.id, advance(live.nodes.get(node.id), node, (time - live.time) / 1000)]));
     const connections = byId(live.connections, status.connections);
-    return { connected: true, revision: event.revision, time, status, nodes, connections, services: byId(live.services, status.services) };
+    return {
+      broken: undefined,
+      revision: event.revision,
+      time,
+      status,
+      nodes,
+      connections,
+      services: byId(live.services, status.services),
+    };
   });
 }
 
@@ -71,14 +81,22 @@ async function follow(path: { tenant: string; flow: string }, signal: AbortSigna
     .pipeTo(new WritableStream({ write: ({ data }) => receive(JSON.parse(data) as StatusEvent) }));
 }
 
+function onVisibilityChange(changed: () => void): () => void {
+  document.addEventListener("visibilitychange", changed);
+  return () => document.removeEventListener("visibilitychange", changed);
+}
+
 /** Follows a flow's event stream, and takes it up again whenever it breaks. */
 export function useStream(tenant: string, flow: string): void {
+  // A browser has six connections to a server for all its tabs, so a hidden one must not keep its own.
+  const hidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   useEffect(() => {
+    if (hidden) return;
     const watch = new AbortController();
     let timer: number | undefined;
-    const retry = () => {
+    const retry = (error: unknown) => {
       if (watch.signal.aborted) return;
-      useLive.setState({ connected: false });
+      useLive.setState({ broken: error instanceof Refusal ? sentence(error.message) : "Reconnecting…" });
       timer = window.setTimeout(connect, reconnectAfter);
     };
     const connect = () => void follow({ tenant, flow }, watch.signal).then(retry, retry);
@@ -88,7 +106,7 @@ export function useStream(tenant: string, flow: string): void {
       clearTimeout(timer);
       useLive.setState(unknown);
     };
-  }, [tenant, flow]);
+  }, [tenant, flow, hidden]);
 }
 
 /** The rate of the last few seconds, which is steadier than that of one. */
