@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/flow/outline"
 )
@@ -139,7 +140,7 @@ func (a *adapter) addFormerDefaults(c *outline.Component, values map[string]stri
 		if declared == nil || declared.Sensitive || declared.Service != "" {
 			continue
 		}
-		if _, given := values[declared.Name]; !given && !strings.EqualFold(former.Value, cmp.Or(declared.NiFiDefault, declared.Default)) {
+		if _, given := values[declared.Name]; !given && !meansTheSame(declared, former.Value, cmp.Or(declared.NiFiDefault, declared.Default)) {
 			values[declared.Name] = a.adaptValue(c, declared, former.Value)
 		}
 	}
@@ -169,7 +170,16 @@ func (a *adapter) declaredProperties(c *outline.Component, descriptor *hostabi.D
 }
 
 func isDefault(declared *hostabi.Property, value string) bool {
-	return value == "" || value == declared.NiFiDefault || strings.EqualFold(strings.ReplaceAll(value, " ", ""), strings.ReplaceAll(declared.Default, " ", ""))
+	return value == "" || value == declared.NiFiDefault || meansTheSame(declared, value, declared.Default)
+}
+
+func meansTheSame(declared *hostabi.Property, a, b string) bool {
+	if declared.Kind == hostabi.KindDuration {
+		first, firstErr := units.ParseDuration(a)
+		second, secondErr := units.ParseDuration(b)
+		return firstErr == nil && secondErr == nil && first == second
+	}
+	return strings.EqualFold(strings.ReplaceAll(a, " ", ""), strings.ReplaceAll(b, " ", ""))
 }
 
 // applies reports whether conditions may hold. Only built-in types get here, and

@@ -146,3 +146,13 @@ func TestSettingsThatGiveOtherResultsAreReported(t *testing.T) {
 	assert.Contains(t, warnings["alone"], `type: MapCacheServer, properties: {Port: "5000"}`)
 	assert.Contains(t, warnings["dated"], "Unformatted Times")
 }
+
+func TestTailFileOfEarlyNiFiAndOfMiNiFi(t *testing.T) {
+	got := imported(t, definition(t, object{"processors": []object{
+		processor("early", "TailFile", object{"tailfile-rolling-strategy": "Fixed name", "Lookup": "10 minutes"}),
+		processor("cpp", "minifi.processors.TailFile", object{"tail-mode": "Multiple file"}),
+	}}))
+	require.Len(t, got.Problems, 1, got.Problems.Error())
+	assert.Contains(t, got.Problems[0].Message, "put a SplitText")
+	assert.Equal(t, "Multiple files", got.property(t, "cpp", "tail-mode").Value.Prefix())
+}

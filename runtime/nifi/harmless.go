@@ -48,6 +48,8 @@ var harmless = []struct {
 		"max-operation-time", "Max Disk Operation Time", "max-listing-time", "Max Directory Listing Time",
 	}},
 	{only: "TailFile", names: []string{"pre-allocated-buffer-size", "Preallocated Buffer Size"}},
+	// Rotation is followed whatever the strategy.
+	{only: "TailFile", names: []string{"tailfile-rolling-strategy"}, value: "Fixed name"},
 	// These are MiNiFi C++'s.
 	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},

@@ -34,6 +34,10 @@ func (testCatalog) Types(string) (types []flow.Type, _ error) {
 		{Type: "JsonTreeReader", Provides: []string{"Reader"}, Properties: []hostabi.Property{{Name: "Date Format"}}},
 		{Type: "MapCacheServer", Provides: []string{"Server"}, Properties: []hostabi.Property{{Name: "Port", Default: "4557"}}},
 		{Type: "MapCacheClientService", Provides: []string{"Client"}, Properties: []hostabi.Property{{Name: "Server Port", Default: "4557"}}},
+		{Type: "TailFile", Input: hostabi.InputForbidden, Properties: []hostabi.Property{
+			{Name: "tail-mode", Default: "Single file", Allowed: []string{"Single file", "Multiple files"}},
+			{Name: "Lookup", Default: "10 min", Kind: hostabi.KindDuration, When: []hostabi.Condition{{Property: "tail-mode", Values: []string{"Multiple files"}}}},
+		}},
 		{Type: "CompressContent", Input: hostabi.InputAllowed},
 		{Type: "Keep", Input: hostabi.InputAllowed, Properties: []hostabi.Property{
 			{Name: "Conflict", Default: "fail", NiFiDefault: "replace", Allowed: []string{"fail", "replace"}},

@@ -22,6 +22,7 @@ var (
 		{Name: "Reuse Mode", Value: "Fail on Reuse"}: "fail",
 		{Name: "Reuse Mode", Value: "Warn on Reuse"}: "warn",
 		{Name: "Reuse Mode", Value: "Reset Reuse"}:   "reset",
+		{Name: "tail-mode", Value: "Multiple file"}:  "Multiple files",
 	}
 	minifiNoLimit = map[string]string{"Maximum File Count": "-1", "Maximum File Age": "0", "Maximum File Size": "0"}
 )
@@ -35,6 +36,10 @@ func (a *adapter) adaptMiNiFi(c *outline.Component) {
 	if c.Type == "CompressContent" && !isSet(inTAR) {
 		a.warn(&c.Identity, "with %q unset, MiNiFi C++ wraps the content in a TAR archive and Weir does not; "+
 			"if the other end needs one, put a MergeContent with the format TAR before compressing, or an UnpackContent after decompressing", inTAR)
+	}
+	if c.Type == "TailFile" {
+		a.warn(&c.Identity, `MiNiFi C++ makes a FlowFile of each line, or each piece up to its "Input Delimiter", while here one has many lines; `+
+			"if later steps need single ones, put a SplitText or a SplitContent after it")
 	}
 	c.Properties = slices.DeleteFunc(c.Properties, func(property outline.Property) bool {
 		if property.Name == "Invalid HTTP Header Field Handling Strategy" { // it is about attributes that are sent as headers
