@@ -135,7 +135,7 @@ func (r *request) stream(contentType string, length int64, answer *stream) error
 }
 
 func (r *request) sendStream(length int64, answer *stream) {
-	answer.logger, answer.pass = r.server.options.Logger.With("path", r.c.Path()), r.body.pass
+	answer.logger, answer.pass = r.logger().With("path", r.c.Path()), r.body.pass
 	if answer.takesMemory {
 		answer.turn, r.turn = r.turn, nil
 	}

@@ -86,14 +86,17 @@ func (r *request) finishAudit() {
 	if entry.Status = r.c.Response().StatusCode(); entry.Status >= http.StatusBadRequest {
 		entry.Detail = ""
 	}
-	logger := r.server.options.Logger
+	logger := r.logger()
 	for log, number := range r.trail.numbers {
 		if err := log.Complete(number, entry); err != nil {
 			logger.Error("Cannot complete an entry of the audit log", "error", err)
 		}
 	}
 	entry = entry.Tidied()
-	logger.Info("Audit", "tenant", entry.Tenant, "actor", entry.Actor, "token", entry.Token, "address", entry.Address,
+	if r.param("tenant") == "" && entry.Tenant != "" { // a sign-in
+		logger = logger.With("tenant", entry.Tenant)
+	}
+	logger.Info("Audit", "actor", entry.Actor, "token", entry.Token, "address", entry.Address,
 		"action", entry.Action, "target", entry.Target, "detail", entry.Detail, "status", entry.Status)
 }
 

@@ -88,6 +88,7 @@ func (r *request) holdsPackages() bool {
 
 // readAttributes fills r.attributes. The query wins over headers, and they over Content-Type.
 func (r *request) readAttributes() error {
+	r.passTraceOn()
 	header := &r.c.Request().Header
 	if contentType := header.ContentType(); len(contentType) > 0 && !r.holdsPackages() {
 		r.attributes[mimeTypeAttribute] = string(contentType)

@@ -95,7 +95,7 @@ func (r *request) fail(err error) {
 		answer = cmp.Or(explain(r.body.pass.check()), answer)
 	}
 	if answer == nil {
-		r.server.options.Logger.Error("A request failed", "method", r.c.Method(), "path", r.c.Path(), "error", err)
+		r.logger().Error("A request failed", "method", r.c.Method(), "path", r.c.Path(), "error", err)
 		answer = refuse(http.StatusInternalServerError, "the server met an error of its own, which is in its log")
 	}
 	switch answer.Status {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/engine"
@@ -30,6 +32,8 @@ type request struct {
 	// trail is nil unless the request is audited.
 	trail *trail
 	turn  turn
+	// span is nil unless the request is traced.
+	span trace.Span
 	// tenant and flow are those that the path names.
 	tenant *workspace.Tenant
 	flow   *engine.Flow
@@ -60,6 +64,7 @@ func (s *Server) serve(c *fiber.Ctx, route *route) {
 		r.closeConnection()
 	}
 	s.answers.add(c.Response().StatusCode())
+	r.endSpan(route)
 
 	if r.cancel != nil {
 		r.cancel()
@@ -74,6 +79,7 @@ func (r *request) run(route *route) (err error) {
 	if err := r.authorize(route); err != nil {
 		return err
 	}
+	r.startSpan(route)
 	if !route.queryIsAttributes {
 		if err := r.checkQuery(route); err != nil {
 			return err
@@ -130,6 +136,21 @@ func (r *request) param(name string) string {
 		return decoded
 	}
 	return raw
+}
+
+// places has the tenant and the flow that the path names.
+func (r *request) places() (places []slog.Attr) {
+	const longestName = 128
+	for _, key := range []string{"tenant", "flow"} {
+		if name := r.param(key); name != "" && len(name) <= longestName {
+			places = append(places, slog.String(key, name))
+		}
+	}
+	return places
+}
+
+func (r *request) logger() *slog.Logger {
+	return slog.New(r.server.options.Logger.Handler().WithAttrs(r.places()))
 }
 
 // checkQuery refuses a parameter that the route does not declare, since a

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,13 +91,6 @@ func addParameterFlag(flags *pflag.FlagSet) map[string]string {
 	parameters := map[string]string{}
 	flags.Var(pairs("NAME=VALUE", func(name, value string) { parameters[name] = value }), "param", "set a parameter that the flow declares; may be repeated")
 	return parameters
-}
-
-func addLogLevelFlag(flags *pflag.FlagSet) *slog.Level {
-	var level slog.Level
-	levels := map[string]slog.Level{"trace": slog.LevelDebug - 4, "debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
-	flags.Var(choice(func(name string) { level = levels[name] }, "info", "trace", "debug", "warn", "error"), "log-level", "log messages of this level and above")
-	return &level
 }
 
 // addSandboxFlags adds the limits that apply wherever a module is loaded.

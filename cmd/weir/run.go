@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirflow/weir/cmd/weir/internal/local"
 	"github.com/weirflow/weir/cmd/weir/internal/terminal"
+	"github.com/weirflow/weir/runtime/otlp"
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
@@ -39,7 +40,7 @@ Every other path is relative to the working directory.`,
 	flags.Var(choice(func(name string) { options.Quarantined = name }, local.KeepQuarantined, local.RetryQuarantined, local.DropQuarantined),
 		"quarantined", "what to do with FlowFiles that earlier runs quarantined")
 	flags.BoolVar(&options.Force, "force", false, "accept a change of the flow that drops queued FlowFiles")
-	level := addLogLevelFlag(flags)
+	logging := addLogFlags(flags)
 	addRuntimeFlags(flags, &settings)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -47,17 +48,28 @@ Every other path is relative to the working directory.`,
 			return usageError(command, errors.New("--watch runs until it is stopped, so it cannot go with --until-idle"))
 		}
 		options.Stdin, options.Stdout, options.Screen = command.InOrStdin(), command.OutOrStdout(), terminal.NewScreen(command.ErrOrStderr())
+		settings.Logger = terminal.NewLogger(options.Screen, logging.level)
+		if logging.json {
+			settings.Logger = logging.structured(command.ErrOrStderr())
+			options.Screen = terminal.NewScreen(notes{settings.Logger})
+		}
 		file, err := local.Read(args[0], options.Screen)
 		if err != nil {
 			return err
 		}
 		settings.DataDir = cmp.Or(settings.DataDir, file.DataDir())
-		settings.Logger = terminal.NewLogger(options.Screen, *level)
-		return withRuntime(command.Context(), settings, func(runtime *workspace.Runtime) error {
+		return withTracedRuntime(command.Context(), settings, func(runtime *workspace.Runtime) error {
 			return file.Run(command.Context(), runtime, options)
 		})
 	}
 	return command
+}
+
+func withTracedRuntime(ctx context.Context, settings workspace.Settings, use func(*workspace.Runtime) error) error {
+	var stopTraces func()
+	settings.Tracer, stopTraces = otlp.Start(version(), settings.Logger)
+	defer stopTraces()
+	return withRuntime(ctx, settings, use)
 }
 
 func withRuntime(ctx context.Context, settings workspace.Settings, use func(*workspace.Runtime) error) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -40,7 +39,6 @@ type serveOptions struct {
 func newServeCommand() *cobra.Command {
 	var settings workspace.Settings
 	var options serveOptions
-	var logFormat string
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -55,8 +53,7 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 	flags.StringVar(&settings.DataDir, "data", defaultServerDir, "keep everything in `DIR`")
 	flags.StringVar(&options.address, "listen", defaultAddress, "listen on `HOST:PORT`; port 0 picks a free one")
 	addAccessFlags(flags, &options)
-	level := addLogLevelFlag(flags)
-	flags.Var(choice(func(name string) { logFormat = name }, "text", "json"), "log-format", "the form of the log on standard error")
+	logging := addLogFlags(flags)
 	addRuntimeFlags(flags, &settings)
 	largestFlow := units.FormatSize(flow.MaxFileBytes)
 	flags.Var(size(&options.workspace.FlowBytes, largestFlow), "max-flow-size", "a lower limit on a flow file")
@@ -82,14 +79,10 @@ WEIR_SECRET_KEY. Either is generated in DIR/keys if it is not set.`,
 			return usageError(command, err)
 		}
 		options.server.OIDC.ClientSecret = os.Getenv(workspace.ClientSecretVariable)
-		handling := &slog.HandlerOptions{Level: *level}
-		settings.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), handling))
-		if logFormat == "json" {
-			settings.Logger = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), handling))
-		}
+		settings.Logger = logging.structured(command.ErrOrStderr())
 		options.server.Logger, options.server.Version = settings.Logger, version()
 		options.workspace.AdminToken, options.workspace.SecretKey = os.Getenv("WEIR_ADMIN_TOKEN"), os.Getenv("WEIR_SECRET_KEY")
-		return withRuntime(command.Context(), settings, func(runtime *workspace.Runtime) error { return serve(command, runtime, options) })
+		return withTracedRuntime(command.Context(), settings, func(runtime *workspace.Runtime) error { return serve(command, runtime, options) })
 	}
 	return command
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jonboulle/clockwork"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/sandbox"
@@ -31,6 +32,8 @@ type Config struct {
 	// Clock drives schedules, penalties, yields, expiry and leases.
 	Clock  clockwork.Clock
 	Logger *slog.Logger
+	// Tracer is nil unless triggers are traced.
+	Tracer trace.Tracer
 	Limits Limits
 	// OnFailure, if set, is told of each trigger that fails, from its task.
 	OnFailure func(Failure)

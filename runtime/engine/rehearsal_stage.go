@@ -81,6 +81,7 @@ func (b *barrier) take() (attempts []string) {
 func (env *environment) behindBarrier(config Config) *environment {
 	inner := &environment{config: &config, account: env.account, logs: newLogBudgets(config.Limits.LogBytes), barrier: new(barrier)}
 	config.Operations, config.Logger = inner.barrier.guard(config.Operations), slog.New(slog.DiscardHandler)
+	config.Tracer = nil
 	policy := *env.policy.Load()
 	policy.Simulation = inner.barrier
 	inner.policy.Store(&policy)

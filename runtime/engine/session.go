@@ -72,6 +72,7 @@ type triggerState struct {
 	unread int64
 	// penaltyDue is the latest penalty's end, in Unix nanoseconds.
 	penaltyDue int64
+	spans      triggerSpans
 }
 
 // uncommitted lasts until the next commit or rollback.

@@ -142,6 +142,9 @@ func (s *session) admit(f *file, input takenInput) {
 	if s.task.retries {
 		f.family = new(family)
 	}
+	if s.config.Tracer != nil {
+		s.joinTrace(f)
+	}
 	s.trigger.unread += f.Content.Size() + inputCredit
 	s.earnTime(inputCredit)
 	s.weigh(f)

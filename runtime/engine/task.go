@@ -210,6 +210,9 @@ func (t *task) trigger(restricted bool) (err error) {
 	if err != nil {
 		t.fail(err)
 	}
+	if s.config.Tracer != nil {
+		t.endSpans(err)
+	}
 	t.passTurn()
 	t.conclude(err == nil, called, arrivals)
 	return err

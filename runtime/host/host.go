@@ -78,6 +78,12 @@ type Call interface {
 	Component() Component
 }
 
+// Traced is a Call that may be part of a trace.
+type Traced interface {
+	// TraceParent is the value for a header of that name, or "".
+	TraceParent() string
+}
+
 // Component is a running processor or service, shared by all of its tasks.
 type Component interface {
 	// Access is what the component may reach.

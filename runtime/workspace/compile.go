@@ -103,7 +103,11 @@ func (t *Tenant) redeploy(ctx context.Context, stored *storedFlow) {
 	}
 	for _, problem := range problems {
 		if !problem.Warning {
-			t.logger.Error(problem.String(), "flow", stored.name, "line", problem.Line)
+			logger := t.logger.With("flow", stored.name)
+			if problem.Component != "" {
+				logger = logger.With("component", problem.Component)
+			}
+			logger.Error(problem.String(), "line", problem.Line)
 		}
 	}
 	next.problems = problems

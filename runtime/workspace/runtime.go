@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/jonboulle/clockwork"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
@@ -47,6 +48,8 @@ type Settings struct {
 	EngineLimits  engine.Limits
 	Logger        *slog.Logger
 	Clock         clockwork.Clock
+	// Tracer is nil unless traces are on.
+	Tracer trace.Tracer
 	// Disk replaces the store's real disk, to simulate power cuts.
 	Disk *store.MemoryDisk
 }
@@ -137,7 +140,7 @@ func (r *Runtime) open(ctx context.Context) (err error) {
 	r.Config = engine.Config{
 		Store: r.Store, Sandbox: r.Sandbox, BuiltIns: builtIns, Scripts: builtin.NewScripts(),
 		Operations: builtin.Operations(builtin.Outside{Clock: settings.Clock}), Services: builtin.Services(),
-		Clock: settings.Clock, Logger: settings.Logger, Limits: settings.EngineLimits,
+		Clock: settings.Clock, Logger: settings.Logger, Tracer: settings.Tracer, Limits: settings.EngineLimits,
 	}
 	if r.Store != nil {
 		r.Engine = engine.New(r.Config)

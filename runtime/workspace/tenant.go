@@ -99,7 +99,7 @@ func (g Grants) check() error {
 		if name == "" || strings.ContainsAny(name, "=*") {
 			return fmt.Errorf("%q is not the name of an environment variable", name)
 		}
-		if slices.Contains([]string{adminTokenVariable, secretKeyVariable, ClientSecretVariable}, strings.ToUpper(name)) {
+		if slices.Contains([]string{adminTokenVariable, secretKeyVariable, ClientSecretVariable}, strings.ToUpper(name)) || strings.HasPrefix(strings.ToUpper(name), "OTEL_EXPORTER_") {
 			return fmt.Errorf("%s cannot be granted: it is the server's own secret", name)
 		}
 	}

@@ -53,6 +53,11 @@ func (e *exchange) prepare(resolver host.Resolver) (err error) {
 		e.header.Set("Accept-Encoding", "gzip")
 	}
 	e.header.Set("User-Agent", cmp.Or(e.header.Get("User-Agent"), "Weir"))
+	if traced, ok := e.call.(host.Traced); ok && e.header.Get("Traceparent") == "" {
+		if parent := traced.TraceParent(); parent != "" {
+			e.header.Set("Traceparent", parent)
+		}
+	}
 	e.client, err = clientFor(e.call.Component(), resolver, e.pool)
 	return err
 }
