@@ -65,7 +65,7 @@ func (r *request) json(status int, value any) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // connection ids hold "->"
-	if err := encoder.Encode(value); err != nil {
+	if err := encoder.Encode(withoutNulls(value)); err != nil {
 		return err
 	}
 	r.begin(status, jsonType)

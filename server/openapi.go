@@ -1,23 +1,77 @@
 package server
 
 import (
+	"fmt"
 	"net/http"
-	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/weirflow/weir/runtime/flow/outline"
+	"github.com/gofiber/fiber/v2"
+
 	"github.com/weirflow/weir/runtime/workspace"
 )
 
 type object = map[string]any
 
+const apiDescription = "Every GET also answers HEAD. A query parameter or a field of JSON that is not described is refused, " +
+	"unless the operation says otherwise. `x-roles` lists the roles that may make a request."
+
+// subject is a tag. A route has the first one whose keys include a segment of its path.
+type subject struct {
+	name, description string
+	keys              []string
+}
+
+var subjects = []subject{
+	{"Ports", "Send FlowFiles to a flow, and take them from it.", []string{"ports"}},
+	{"Queues", "Browse and change queues and quarantines.", []string{"connections"}},
+	{"Provenance", "What happened to FlowFiles.", []string{"provenance"}},
+	{"Control", "Start, stop and watch a flow.", []string{"status", "events", "start", "stop", "run-once", "services", "state", "logs"}},
+	{"Flows", "Flow files, their drafts and their revisions.", []string{"flows", "translations"}},
+	{"Modules", "Uploaded modules, and the built-in components.", []string{"modules", "components"}},
+	{"Access", "Tokens, sign-in, credentials and signing keys.", []string{"tokens", "members", "credentials", "signing", "login", "whoami"}},
+	{"Tenants", "Quotas, grants, usage and audit logs.", []string{"tenants", "usage", "audit"}},
+	{"Server", "Health, metrics and this description.", nil},
+}
+
+func (route *route) tag() string {
+	segments := strings.Split(route.path, "/")
+	for _, s := range subjects {
+		if slices.ContainsFunc(s.keys, func(key string) bool { return slices.Contains(segments, key) }) {
+			return s.name
+		}
+	}
+	return subjects[len(subjects)-1].name
+}
+
+var pathParameters = map[string]string{
+	"tenant":     "The tenant's name.",
+	"flow":       "The flow's name.",
+	"revision":   "The number of a revision, from 1.",
+	"port":       "The name of a port of the root group.",
+	"lease":      "The id that the lease came with.",
+	"connection": "The connection's id, as the flow's status has it.",
+	"component":  "The id or path of a processor or a service.",
+	"service":    "The id or path of a controller service.",
+	"uuid":       "The FlowFile's uuid.",
+	"module":     "The module's name. Where one version is meant, `name@digest`.",
+	"token":      "The token's id, not its value.",
+	"credential": "The credential's name.",
+}
+
 func describeAPI(r *request) error { return r.result(OpenAPI(r.server.options.Version), nil) }
 
 // OpenAPI describes the routes in OpenAPI 3.1.
 func OpenAPI(version string) map[string]any {
-	routes, named, paths := routes(), schemas{}, map[string]object{}
+	document, _ := describeRoutes(routes(), version) // a test sees to it that there are no faults
+	return document
+}
+
+// describeRoutes also lists what it could not describe truly.
+func describeRoutes(routes []route, version string) (document object, faults []string) {
+	named, paths, tags := newSchemas(), map[string]object{}, []object{}
 	for i := range routes {
 		route := &routes[i]
 		if paths[route.path] == nil {
@@ -25,53 +79,71 @@ func OpenAPI(version string) map[string]any {
 		}
 		paths[route.path][strings.ToLower(route.method)] = route.describe(named)
 	}
-	return object{
-		"openapi": "3.1.0",
-		"info":    object{"title": "Weir", "version": version, "license": object{"name": "Apache-2.0", "identifier": "Apache-2.0"}},
-		"paths":   paths,
-		"components": object{
-			"schemas":         named,
-			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
+	for _, s := range subjects {
+		tags = append(tags, object{"name": s.name, "description": s.description})
+	}
+	refusal := object{
+		"description": "An RFC 9457 problem",
+		"content":     named.content(bodies{problemType: problem{}}),
+		"headers": object{
+			fiber.HeaderRetryAfter:      header("With 429, 503 and 507: the seconds to wait before another try.", false),
+			fiber.HeaderWWWAuthenticate: header("With 401.", false),
 		},
 	}
+	return object{
+		"openapi": "3.1.0",
+		"info": object{
+			"title": "Weir", "version": version, "description": apiDescription,
+			"license": object{"name": "Apache-2.0", "identifier": "Apache-2.0"},
+		},
+		"servers": []object{{"url": "/"}},
+		"tags":    tags,
+		"paths":   paths,
+		"components": object{
+			"schemas":         named.byName,
+			"responses":       object{"Refusal": refusal},
+			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
+		},
+	}, named.faults
 }
 
-func (route *route) describe(named schemas) object {
-	parameters := []object{}
-	for _, match := range pathParameter.FindAllStringSubmatch(route.path, -1) {
-		parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": object{"type": "string"}})
+func (route *route) describe(named *schemas) object {
+	operation := object{
+		"operationId": route.id, "summary": route.summary, "tags": []string{route.tag()},
+		"parameters": route.describeParameters(named), "responses": route.describeResponses(named), "security": []object{},
 	}
-	for _, p := range route.query {
-		parameters = append(parameters, p.describe("query"))
-	}
-	for _, p := range route.headers {
-		parameters = append(parameters, p.describe("header"))
-	}
-
-	statuses := route.statuses
-	if statuses == nil && route.gives != nil {
-		statuses = []int{http.StatusOK}
-	} else if statuses == nil {
-		statuses = []int{http.StatusNoContent}
-	}
-	responses := object{"default": object{"description": "An RFC 9457 problem", "content": named.content(bodies{problemType: problem{}})}}
-	for _, status := range statuses {
-		response := object{"description": http.StatusText(status)}
-		if status != http.StatusNoContent {
-			response["content"] = named.content(route.gives)
-		}
-		responses[strconv.Itoa(status)] = response
-	}
-
-	operation := object{"operationId": route.id, "summary": route.summary, "parameters": parameters, "responses": responses}
 	if route.takes != nil {
-		operation["requestBody"] = object{"content": named.content(route.takes)}
+		operation["requestBody"] = object{"required": !route.bodyIsOptional, "content": named.content(route.takes)}
 	}
 	if !route.permission.open {
 		operation["security"] = []object{{"token": []string{}}}
 		operation["x-roles"] = route.permission.roles
 	}
 	return operation
+}
+
+func (route *route) describeParameters(named *schemas) []object {
+	parameters := []object{}
+	for _, match := range pathParameter.FindAllStringSubmatch(route.path, -1) {
+		name := match[1]
+		if pathParameters[name] == "" {
+			named.faults = append(named.faults, fmt.Sprintf("pathParameters lacks %q", name))
+		}
+		parameters = append(parameters, object{"name": name, "in": "path", "required": true, "description": pathParameters[name], "schema": textSchema})
+	}
+	for _, p := range route.query {
+		parameters = append(parameters, p.describe("query"))
+	}
+	if route.queryIsAttributes {
+		parameters = append(parameters, object{
+			"name": "attributes", "in": "query", "style": "form", "explode": true, "description": "Each query parameter becomes an attribute.",
+			"schema": object{"type": "object", "additionalProperties": textSchema},
+		})
+	}
+	for _, p := range route.headers {
+		parameters = append(parameters, p.describe("header"))
+	}
+	return parameters
 }
 
 func (p *parameter) describe(in string) object {
@@ -83,90 +155,58 @@ func (p *parameter) describe(in string) object {
 			schema["default"] = p.fallback
 		}
 	case kindDuration:
-		schema = object{"type": "string", "default": time.Duration(p.fallback).String()}
+		schema = object{
+			"type": "string", "default": time.Duration(p.fallback).String(),
+			"description": fmt.Sprintf("A time such as `30s`, from %v to %v.", time.Duration(p.least), time.Duration(p.most)),
+		}
 	case kindText, kindFlag:
 	}
 	return object{"name": p.name, "in": in, "description": p.description, "schema": schema}
 }
 
-// schemas collects the JSON Schema of each struct, by name.
-type schemas map[string]object
-
-func (named schemas) content(media bodies) object {
-	content := object{}
-	for mediaType, value := range media {
-		content[mediaType] = object{}
-		if value != nil {
-			content[mediaType] = object{"schema": named.of(reflect.TypeOf(value))}
-		}
+func (route *route) describeResponses(named *schemas) object {
+	statuses := route.statuses
+	if statuses == nil && route.gives != nil {
+		statuses = []int{http.StatusOK}
+	} else if statuses == nil {
+		statuses = []int{http.StatusNoContent}
 	}
-	return content
-}
-
-// of describes a type as encoding/json writes it.
-func (named schemas) of(t reflect.Type) object {
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[time.Time]():
-		return object{"type": "string", "format": "date-time"}
-	case t == reflect.TypeFor[[]byte]():
-		return object{"type": "string", "contentEncoding": "base64"}
-	case t == reflect.TypeFor[workspace.Size]():
-		return object{"type": []string{"integer", "string"}, "description": `Bytes. A request may also give text such as "1 GiB".`}
-	case t == reflect.TypeFor[workspace.PublicKey]():
-		return object{"type": "string", "description": "An ed25519 public key in PEM form, with or without the marker lines."}
-	case kind == reflect.Pointer:
-		return named.of(t.Elem())
-	case kind == reflect.Struct:
-		return named.reference(t)
-	case kind == reflect.Slice:
-		return object{"type": "array", "items": named.of(t.Elem())}
-	case kind == reflect.Map:
-		return object{"type": "object", "additionalProperties": named.of(t.Elem())}
-	case kind == reflect.String:
-		return object{"type": "string"}
-	case kind == reflect.Bool:
-		return object{"type": "boolean"}
-	case reflect.Zero(t).CanFloat():
-		return object{"type": "number"}
-	case reflect.Zero(t).CanInt() || reflect.Zero(t).CanUint():
-		return object{"type": "integer"}
-	}
-	return object{}
-}
-
-func (named schemas) reference(t reflect.Type) object {
-	name := schemaName(t)
-	if named[name] == nil {
-		schema := object{"type": "object"}
-		named[name] = schema // first, in case it refers to itself
-		properties, required := object{}, []string{}
-		named.addFields(t, properties, &required)
-		schema["properties"], schema["required"] = properties, required
-	}
-	return object{"$ref": "#/components/schemas/" + name}
-}
-
-// schemaName tells apart the types of different packages that have one name.
-func schemaName(t reflect.Type) string {
-	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
-	switch {
-	case t == reflect.TypeFor[problem]():
-		return "ProblemDetails"
-	case t.PkgPath() == reflect.TypeFor[outline.Group]().PkgPath():
-		return "Draft" + name
-	}
-	return name
-}
-
-func (named schemas) addFields(t reflect.Type, properties object, required *[]string) {
-	for field := range t.Fields() {
-		switch name, options, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case field.Anonymous && name == "":
-			named.addFields(field.Type, properties, required)
-		case name != "" && name != "-":
-			if properties[name] = named.of(field.Type); !strings.Contains(options, "omit") {
-				*required = append(*required, name)
+	responses := object{"default": object{"$ref": "#/components/responses/Refusal"}}
+	for _, status := range statuses {
+		response := object{"description": http.StatusText(status)}
+		if status != http.StatusNoContent {
+			response["content"] = named.content(route.gives)
+			if headers := route.gives.headers(); headers != nil {
+				response["headers"] = headers
 			}
 		}
+		responses[strconv.Itoa(status)] = response
 	}
+	return responses
+}
+
+// headers describes those that come with a kind of answer.
+func (media bodies) headers() object {
+	switch media[jsonType].(type) {
+	case workspace.FlowInfo:
+		return object{fiber.HeaderETag: header("The new revision in quotes, for If-Match. A dry run has none.", false)}
+	case workspace.FlowSource, workspace.Draft:
+		return object{fiber.HeaderETag: header("The revision in quotes, for If-Match.", true)}
+	case lease:
+		return object{
+			leaseHeader:        header("The lease's id.", true),
+			leaseExpiresHeader: header("When it lapses, in RFC 3339 form.", true),
+			leaseCountHeader:   header("How many FlowFiles it has.", true),
+		}
+	}
+	for _, download := range []string{binaryType, wasmType, zipType} {
+		if _, gives := media[download]; gives {
+			return object{fiber.HeaderContentDisposition: header("`attachment`, with a file name.", true)}
+		}
+	}
+	return nil
+}
+
+func header(description string, always bool) object {
+	return object{"description": description, "required": always, "schema": textSchema}
 }

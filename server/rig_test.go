@@ -207,7 +207,9 @@ func readAnswer(t testing.TB, response *http.Response) *answer {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
-	return &answer{t: t, status: response.StatusCode, header: response.Header, body: string(body), headOnly: response.Request != nil && response.Request.Method == http.MethodHead}
+	a := &answer{t: t, status: response.StatusCode, header: response.Header, body: string(body), headOnly: response.Request != nil && response.Request.Method == http.MethodHead}
+	holdToContract(t, response.Request, a)
+	return a
 }
 
 func (c *client) get(path string) *answer {

@@ -42,6 +42,7 @@ type route struct {
 	// inEngine finds the path's flow in the engine before the handler runs.
 	inEngine          bool
 	createsTenant     bool
+	bodyIsOptional    bool
 	queryIsAttributes bool
 	// movesData keeps a request out of the audit log, since provenance has it,
 	// and exports puts one in although it changes nothing.
@@ -101,7 +102,7 @@ func portRoutes() []route {
 	return []route{{
 		method: http.MethodPost, path: portPath, id: "send", permission: send, handle: sendFlowFiles,
 		summary: "Send FlowFiles to an input port; query parameters and " + attributeHeader + "* headers become attributes",
-		headers: []*parameter{idempotencyKey}, queryIsAttributes: true,
+		headers: []*parameter{idempotencyKey}, queryIsAttributes: true, bodyIsOptional: true,
 		takes: bodies{"*/*": nil, flowfilev3.MediaType: nil}, gives: asJSON(receipt{}), statuses: []int{http.StatusAccepted},
 	}, {
 		method: http.MethodPost, path: portPath + "/leases", id: "lease", permission: receive, handle: takeLease,

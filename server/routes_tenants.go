@@ -24,7 +24,7 @@ func tenantRoutes() []route {
 		method: http.MethodGet, path: apiPath + "/tenants", id: "listTenants", permission: view, handle: listTenants,
 		summary: "List the tenants that the token can see", gives: asJSON([]workspace.TenantInfo{}),
 	}, {
-		method: http.MethodPut, path: tenantPath, id: "putTenant", permission: operate, handle: putTenant, createsTenant: true,
+		method: http.MethodPut, path: tenantPath, id: "putTenant", permission: operate, handle: putTenant, createsTenant: true, bodyIsOptional: true,
 		summary: "Create a tenant or replace its quotas and grants", headers: []*parameter{ifNoneMatch},
 		takes: asJSON(workspace.TenantSettings{}), gives: info, statuses: createdOrReplaced,
 	}, {
@@ -37,7 +37,7 @@ func tenantRoutes() []route {
 		method: http.MethodDelete, path: tenantPath, id: "deleteTenant", permission: operate, handle: deleteTenant,
 		summary: "Delete a tenant and all that it has", query: []*parameter{force},
 	}, {
-		method: http.MethodPost, path: tenantPath + "/suspend", id: "suspendTenant", permission: operate, handle: suspendTenant,
+		method: http.MethodPost, path: tenantPath + "/suspend", id: "suspendTenant", permission: operate, handle: suspendTenant, bodyIsOptional: true,
 		summary: "Refuse a tenant's tokens and stop its flows", takes: asJSON(suspensionRequest{}), gives: info,
 	}, {
 		method: http.MethodPost, path: tenantPath + "/resume", id: "resumeTenant", permission: operate, handle: resumeTenant,

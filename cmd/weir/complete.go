@@ -130,8 +130,8 @@ func partsOf(status engine.Status, kind string, sending bool) (names []string) {
 	}
 	port := map[bool]flow.NodeKind{true: flow.InputPort, false: flow.OutputPort}[sending]
 	for _, node := range status.Nodes {
-		isWantedPort := node.Kind == string(port) && !strings.Contains(node.Path, "/")
-		if kind == "TARGET" || kind == "PORT" && isWantedPort || kind != "PORT" && node.Kind == string(flow.Processor) {
+		isWantedPort := node.Kind == port && !strings.Contains(node.Path, "/")
+		if kind == "TARGET" || kind == "PORT" && isWantedPort || kind != "PORT" && node.Kind == flow.Processor {
 			names = append(names, node.Path)
 		}
 	}

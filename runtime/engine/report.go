@@ -70,7 +70,7 @@ func (f *Flow) nodeStatus(n *node) NodeStatus {
 	w, totals := n.wiring.Load(), n.copyTotals()
 	status := NodeStatus{
 		ComponentStatus: componentStatus(&w.plan.Component, &n.journal, obstacles(&w.plan.Component, w.services)),
-		Kind:            string(w.plan.Kind), ActiveTasks: int(n.active.Load()),
+		Kind:            w.plan.Kind, ActiveTasks: int(n.active.Load()),
 		Triggers: totals.triggers, Failures: totals.failures, In: totals.in, Out: totals.out, Counters: totals.counters,
 		Yields: n.yields.Load(), Penalties: totals.penalties,
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/sandbox"
 )
 
@@ -39,8 +40,8 @@ const (
 // NodeStatus describes a processor, a port or a funnel.
 type NodeStatus struct {
 	ComponentStatus
-	Kind  string    `json:"kind"`
-	State NodeState `json:"state"`
+	Kind  flow.NodeKind `json:"kind"`
+	State NodeState     `json:"state"`
 	// Reason is the state in words.
 	Reason string `json:"reason,omitempty"`
 	// Until is when the state is due to end, if that is known.
@@ -95,7 +96,7 @@ func (t *Traffic) add(count, bytes int64) { t.Count, t.Bytes = t.Count+count, t.
 // Bulletin is a recent log message of a component.
 type Bulletin struct {
 	Time    time.Time `json:"time"`
-	Level   string    `json:"level"`
+	Level   string    `json:"level" enum:"trace,debug,info,warn,error"`
 	Message string    `json:"message"`
 }
 

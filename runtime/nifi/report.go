@@ -14,7 +14,7 @@ import (
 // Report lists what of an imported flow will not work as it did. Its lines are
 // those of the imported file. It holds no sensitive value.
 type Report struct {
-	Format                Format                `json:"format"`
+	Format                Format                `json:"format,omitempty"`
 	UnsupportedTypes      []UnsupportedType     `json:"unsupportedTypes"`
 	UnsupportedProperties []UnsupportedProperty `json:"unsupportedProperties"`
 	// Problems has everything, the two lists above included.

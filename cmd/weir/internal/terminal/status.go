@@ -18,7 +18,7 @@ import (
 func Status(status engine.Status) string {
 	table := Table{{"NODE", "TYPE", "IN", "OUT", "FAILURES", "STATE"}}
 	for _, node := range status.Nodes {
-		table.Add(node.Path, cmp.Or(node.Type, node.Kind), traffic(node.In), traffic(node.Out), count(node.Failures), nodeState(node))
+		table.Add(node.Path, cmp.Or(node.Type, string(node.Kind)), traffic(node.In), traffic(node.Out), count(node.Failures), nodeState(node))
 	}
 	text := table.String()
 	if len(status.Connections) > 0 {

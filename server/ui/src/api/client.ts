@@ -28,5 +28,5 @@ export async function answer<T>(request: Promise<{ data?: T; error?: ProblemDeta
 
 /** The options of a request whose body is sent as it is. */
 export function raw(body: Blob | string, type: string) {
-  return { body: body as never, bodySerializer: () => body, headers: { "Content-Type": type } };
+  return { body, bodySerializer: () => body, headers: { "Content-Type": type } };
 }

@@ -1,7 +1,6 @@
 import { Download, History } from "lucide-react";
 import { useCallback, useState } from "react";
 import { answer, api, isRefusal } from "../api/client";
-import type { FlowSource } from "../api/schema";
 import { useQuery } from "../api/useQuery";
 import { isChanged, open, useDraft } from "../draft/store";
 import { Button } from "../kit/Button";
@@ -80,7 +79,7 @@ function Revision({ number, onRolledBack }: { number: number; onRolledBack: () =
       [path, number],
     ),
   );
-  const source = typeof file.data === "object" && file.data ? (file.data as FlowSource).source : undefined;
+  const source = typeof file.data === "object" && typeof file.data.source === "string" ? file.data.source : undefined;
 
   const rollBack = async () => {
     const loss = isChanged(useDraft.getState()) ? " Your changes that are not applied are lost." : "";

@@ -91,8 +91,14 @@ export function Select({
   );
 }
 
-export function SelectField({ value, onChange, choices, ...field }: ValueProps & { choices: [string, string][] }) {
-  return <Field {...field}>{(id) => <Select id={id} value={value} choices={choices} onChange={onChange} />}</Field>;
+interface ChoiceProps<T> extends Omit<ValueProps, "onChange"> {
+  choices: [T, string][];
+  onChange: (value: T | undefined) => void;
+}
+
+export function SelectField<T extends string>({ value, onChange, choices, ...field }: ChoiceProps<T>) {
+  const choose = (chosen: string | undefined) => onChange(choices.find(([name]) => name && name === chosen)?.[0]);
+  return <Field {...field}>{(id) => <Select id={id} value={value} choices={choices} onChange={choose} />}</Field>;
 }
 
 export function Checkbox({ checked, onChange, children }: { checked: boolean; onChange: (checked: boolean) => void; children: ReactNode }) {

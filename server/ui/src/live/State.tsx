@@ -10,7 +10,7 @@ import {
   Square,
   TriangleAlert,
 } from "lucide-react";
-import type { Bulletin } from "../api/schema";
+import type { Bulletin, NodeState, ServiceState } from "../api/schema";
 import { duration, moment } from "../kit/format";
 import { useLive } from "./store";
 
@@ -22,7 +22,7 @@ interface Look {
 
 const unapplied: Look = { text: "Not applied", tone: "accent", icon: CircleDashed };
 
-const looks: Record<string, Look> = {
+const looks: Record<NodeState | ServiceState, Look> = {
   working: { text: "Working", tone: "good", icon: CirclePlay },
   idle: { text: "Running", tone: "good", icon: CirclePlay },
   stopped: { text: "Stopped", tone: "plain", icon: Square },
@@ -36,12 +36,12 @@ const looks: Record<string, Look> = {
   enabling: { text: "Enabling", tone: "warn", icon: Hourglass },
 };
 
-export function lookOf(state: string | undefined): Look {
-  return looks[state ?? ""] ?? unapplied;
+export function lookOf(state: NodeState | ServiceState | undefined): Look {
+  return state ? looks[state] : unapplied;
 }
 
 /** The state of a node or a service, and how long it is due to last. */
-export function State({ status }: { status?: { state: string; until?: string; reason?: string } }) {
+export function State({ status }: { status?: { state: NodeState | ServiceState; until?: string; reason?: string } }) {
   const { text, tone, icon: Icon } = lookOf(status?.state);
   return (
     <span className={`chip ${tone}`} title={status?.reason}>

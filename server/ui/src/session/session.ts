@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { answer, api } from "../api/client";
-import type { TokenInfo } from "../api/schema";
+import type { Role, TokenInfo } from "../api/schema";
 
 // The token lasts as long as the tab, and no request carries it unasked, as a cookie would be.
 const storageKey = "weir-token";
@@ -22,11 +22,11 @@ api.use({
   },
 });
 
-const ranks = ["viewer", "editor", "admin", "operator"] as const;
+const ranks = ["viewer", "editor", "admin", "operator"] as const satisfies Role[];
 export type Rank = (typeof ranks)[number];
 
-export function reaches(role: string | undefined, least: Rank): boolean {
-  return ranks.indexOf(role as Rank) >= ranks.indexOf(least);
+export function reaches(role: Role | undefined, least: Rank): boolean {
+  return ranks.findIndex((rank) => rank === role) >= ranks.indexOf(least);
 }
 
 /** Says whether the user has at least a role. It only hides what the server would refuse. */

@@ -1,6 +1,6 @@
 import { useCallback, useState } from "react";
 import { answer, api } from "../api/client";
-import type { TokenInfo, TokenRequest } from "../api/schema";
+import type { Role, TokenInfo, TokenRequest } from "../api/schema";
 import { useQuery } from "../api/useQuery";
 import { Dialog } from "../kit/Dialog";
 import { Field, SelectField, TextField } from "../kit/Field";
@@ -8,19 +8,19 @@ import { moment } from "../kit/format";
 import { ListField } from "../kit/ListField";
 import { Collection } from "./Collection";
 
-export const peopleRoles: [string, string][] = [
+export const peopleRoles: [Role, string][] = [
   ["viewer", "viewer: reads flows and their status"],
   ["editor", "editor: also changes them, and sees their data"],
   ["admin", "admin: also manages access"],
 ];
 
-const dataRoles: [string, string][] = [
+const dataRoles: [Role, string][] = [
   ["sender", "sender: sends to input ports"],
   ["receiver", "receiver: takes from output ports"],
   ["data", "data: both, on named ports"],
 ];
 
-const movesData = (role: string) => dataRoles.some(([name]) => name === role);
+const movesData = (role: Role) => dataRoles.some(([name]) => name === role);
 
 export function TokensTab({ tenant }: { tenant: string }) {
   const list = useQuery(useCallback(() => answer(api.GET("/api/v1/tenants/{tenant}/tokens", { params: { path: { tenant } } })), [tenant]));
