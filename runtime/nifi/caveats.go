@@ -74,7 +74,7 @@ func (a *adapter) warnOfMissingCaches(clients, servers []*outline.Component) {
 	served := map[string]bool{}
 	for _, c := range servers {
 		port := a.valueOf(c, "Port")
-		served[port] = served[port] || !bool(c.Disabled)
+		served[port] = served[port] || c.Enabled != outline.Off
 	}
 	for _, c := range clients {
 		if port := a.valueOf(c, "Server Port"); !served[port] {
