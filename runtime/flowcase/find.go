@@ -26,7 +26,7 @@ func Find(paths ...string) (files []string, _ error) {
 			if entry.IsDir() && path != "." && (name[0] == '.' || slices.Contains([]string{"node_modules", "target", "vendor", "weir-data"}, name)) {
 				return fs.SkipDir
 			}
-			if name = strings.ToLower(name); !entry.IsDir() && name[0] != '.' && (strings.HasSuffix(name, Suffix) || strings.HasSuffix(name, ".test.yml")) {
+			if !entry.IsDir() && name[0] != '.' && IsCaseFile(name) {
 				files = append(files, filepath.Join(root, path))
 			}
 			return nil
@@ -36,4 +36,10 @@ func Find(paths ...string) (files []string, _ error) {
 		}
 	}
 	return files, nil
+}
+
+// IsCaseFile tells by the ending of a name.
+func IsCaseFile(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, Suffix) || strings.HasSuffix(name, ".test.yml")
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 const buildAge = 7 * 24 * time.Hour
 
 // Build compiles the project in dir, unless nothing has changed, and returns
-// the path of NAME.wasm. That is in the user's cache, so dir may be read-only.
+// the path of NAME.wasm. That is in the user's cache; only Cargo writes to dir.
 // The error of a failed build holds the compiler's messages.
 func Build(ctx context.Context, dir string) (string, error) {
 	lang, err := languageOf(dir)
@@ -79,7 +80,8 @@ func Save(path string, content []byte) (changed bool, err error) {
 	if existing, err := os.ReadFile(path); err == nil && bytes.Equal(existing, content) {
 		return false, nil
 	}
-	staged := path + ".part"
+	// A name that can be foreseen might be a link that came with the project.
+	staged := path + "." + rand.Text() + ".part"
 	defer os.Remove(staged)
 	if err := os.WriteFile(staged, content, 0o666); err != nil {
 		return false, err

@@ -2,13 +2,9 @@ package project
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,50 +50,6 @@ func buildRust(ctx context.Context, dir, output string) error {
 	wasm, err := os.ReadFile(built)
 	if err == nil {
 		_, err = Save(output, wasm)
-	}
-	return err
-}
-
-// clangFlagsFile has a C project's own flags, one on each line. clangd reads it too.
-const clangFlagsFile = "compile_flags.txt"
-
-func buildC(ctx context.Context, dir, output string) error {
-	const advice = "Install clang and lld: `apt install clang lld` on Debian or Ubuntu, `brew install llvm lld` on macOS. " +
-		"CLANG names another clang than the one on the PATH"
-	clang := tool{program: cmp.Or(os.Getenv("CLANG"), "clang"), advice: advice}
-	ownFlags, err := os.ReadFile(filepath.Join(dir, clangFlagsFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	arguments := []string{"--target=wasm32", "-O2", "-ffreestanding", "-mbulk-memory", "-msimd128", "-I" + SDKFolder}
-	for line := range strings.Lines(string(ownFlags)) {
-		if flag := strings.TrimSpace(line); flag != "" {
-			arguments = append(arguments, flag)
-		}
-	}
-	for _, source := range filesAtTop(dir, "*.c") {
-		if strings.HasPrefix(source, "-") || strings.HasPrefix(source, "@") {
-			source = "./" + source // not a flag
-		}
-		arguments = append(arguments, source)
-	}
-
-	// The preprocessor's output covers headers wherever they are, and __VERSION__ the compiler.
-	expanded, err := clang.run(ctx, dir, append(slices.Clone(arguments), "-E", "-dD", "-Wno-unused-command-line-argument")...)
-	if err != nil {
-		return err
-	}
-	stamp := fmt.Appendf(nil, "%q %x", arguments, sha256.Sum256(expanded))
-	last, _ := os.ReadFile(output + ".stamp")
-	if _, err := os.Stat(output); err == nil && bytes.Equal(last, stamp) {
-		return nil
-	}
-	// With the stack first, overflowing it traps instead of overwriting data.
-	_, err = clang.run(ctx, dir, append(arguments, "-nostdlib", "-Wl,--no-entry,--stack-first,-z,stack-size=262144", "-o", output)...)
-	if err == nil {
-		_, err = Save(output+".stamp", stamp)
-	} else if text := err.Error(); strings.Contains(text, "unable to execute command") || strings.Contains(text, "No available targets") {
-		err = fmt.Errorf("%w\nThis clang cannot make WebAssembly, or lacks its linker, wasm-ld. %s", err, advice)
 	}
 	return err
 }

@@ -92,3 +92,31 @@ func TestOldBuildsAreRemoved(t *testing.T) {
 	assert.NoDirExists(t, old)
 	assert.DirExists(t, recent)
 }
+
+func TestSaveFollowsNoLinkOutOfAProject(t *testing.T) {
+	dir, outside := t.TempDir(), filepath.Join(t.TempDir(), "outside")
+	for _, name := range []string{"m.wasm", "m.wasm.part"} {
+		require.NoError(t, os.Symlink(outside, filepath.Join(dir, name)))
+	}
+	_, err := Save(filepath.Join(dir, "m.wasm"), []byte("module"))
+	require.NoError(t, err)
+	assert.NoFileExists(t, outside)
+}
+
+func TestAProjectsFlagsKeepClangToCompiling(t *testing.T) {
+	arguments, err := clangArguments(folderWith(t, files{
+		"main.c": nil, clangFlagsFile: []byte("-I\r\n../include\r\n\r\n-DTO=\"a@b c\"\n-Wno-error=shadow\n-std=c11\n-fno-builtin\nlib/a.c"),
+	}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"-I", "../include", `-DTO="a@b c"`, "-Wno-error=shadow", "-std=c11", "-fno-builtin", "lib/a.c", "main.c"}, arguments[6:])
+
+	for _, flags := range []string{
+		"-MF../out", "-Wp,-MD,../out", "-Wl,-Map=../out", "-o\n../out.c", "-fplugin=./a.so", "-fuse-ld=./run", "-B.", "-Xclang", "--config=a.c",
+		"@more.c", "lib/@more.c", "-I@more", "-I\n@more", "-I\n-I\n../out", "-module-dependency-dir",
+	} {
+		_, err := Build(t.Context(), folderWith(t, files{"main.c": nil, clangFlagsFile: []byte(flags)}))
+		assert.ErrorContains(t, err, "is not passed to clang", flags)
+	}
+	_, err = Build(t.Context(), folderWith(t, files{"@main.c": nil}))
+	assert.ErrorContains(t, err, "rename it")
+}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ const (
 	caseFile    = "replay" + flowcase.Suffix
 	contentFile = "content"
 )
+
+// copiedName keeps a server from making the folder a project that `weir test`
+// would build, as with a Cargo.toml.
+var copiedName = regexp.MustCompile(`^files/\d+-[^/\\]*$`)
 
 // Source is a FlowFile and what surrounded it.
 type Source struct {
@@ -111,10 +116,17 @@ func (w *writer) write() (err error) {
 		suite.Services = append(suite.Services, node)
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.Files)) {
-		if err := w.save(name, bytes.NewReader(w.Files[name])); err != nil {
+		if !copiedName.MatchString(name) {
+			return fmt.Errorf("the server sent a file named %q, which has no place in a replay", name)
+		}
+		stored := name
+		if flowcase.IsCaseFile(name) {
+			stored += ".txt"
+		}
+		if err := w.save(stored, bytes.NewReader(w.Files[name])); err != nil {
 			return err
 		}
-		suite.Files = append(suite.Files, flowcase.Named[*flowcase.Fixture]{Name: name, Value: &flowcase.Fixture{Content: flowcase.Content{File: name}}})
+		suite.Files = append(suite.Files, flowcase.Named[*flowcase.Fixture]{Name: name, Value: &flowcase.Fixture{Content: flowcase.Content{File: stored}}})
 	}
 	text, err := suite.Marshal()
 	if err != nil {
