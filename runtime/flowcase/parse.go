@@ -159,17 +159,27 @@ func (d decoder) decodeStruct(e flow.Entry, into reflect.Value) {
 	for i, key := range keys {
 		member, given := found[key]
 		field := fields[i]
-		if given && member.Node() == nil && (field.Kind() == reflect.Pointer || field.Kind() == reflect.String) {
-			// Taking it as left out would switch a check off unnoticed.
-			d.Reject(member.Line(), `%s has no value; write "" for empty text, or leave the key out`, key)
+		if given && member.Node() == nil && needsValue(field) {
+			d.Reject(member.Line(), `%s has no value; put text in quotes if it is empty or starts with #, or leave the key out`, key)
 		}
-		d.decode(member, field)
+		if d.decode(member, field); key == "file" && member.Node() != nil && field.IsZero() {
+			d.Reject(member.Line(), "file needs a path")
+		}
 	}
 	if rules, ok := into.Addr().Interface().(constrained); ok {
 		if err := rules.check(); err != nil {
 			d.Reject(e.Line(), "%v", err)
 		}
 	}
+}
+
+// needsValue tells where taking null as left out would switch a check off unnoticed.
+func needsValue(field reflect.Value) bool {
+	switch field.Interface().(type) {
+	case Texts, []ExpectedLog, Map[*Value], Map[*Pattern], []Answer:
+		return true
+	}
+	return field.Kind() == reflect.Pointer || field.Kind() == reflect.String
 }
 
 // keyedFields lists a struct's fields that have a key, those of embedded structs included.
