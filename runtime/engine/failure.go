@@ -49,7 +49,7 @@ func (t *task) fail(err error) {
 		t.setAside(err, func(input int) bool { return input == damage.input })
 	case errors.As(err, &refusal) && s.trigger.yielded:
 		s.rollback(nil)
-		n.journal.logf(hostabi.LevelError, "%v; it yields for %v", err, t.plan.Yield)
+		n.journal.logf(hostabi.LevelError, "%v; it yields for %v", err, s.trigger.longestYield)
 	case trapped || refusal != "" || errors.As(err, &rule):
 		t.blame(err)
 	default:

@@ -112,6 +112,14 @@ func TestAFailureAfterAYieldIsNotTheFlowFilesFault(t *testing.T) {
 	}
 }
 
+func TestAFailureNamesTheYieldThatWasAskedFor(t *testing.T) {
+	r := newTimedRig(t)
+	r.run(probeFlow("", ""))
+	r.SendAll("in", doing("rest:7 fail", "x"))
+	r.Await("a bulletin", func() bool { return len(r.Node("probe").Bulletins) > 0 })
+	require.Contains(t, r.Node("probe").Bulletins[0].Message, "it yields for 7s")
+}
+
 func TestAFullQuarantineHoldsTheProcessor(t *testing.T) {
 	r := newRig(t, flowtest.WithEngineLimits(engine.Limits{Traps: 1, Quarantined: 2}))
 	r.run(probeFlow("", "backPressure: {count: 2}"))

@@ -179,8 +179,7 @@ func readDelay(in arguments) time.Duration {
 
 func (s *session) yieldFor(in arguments, out answer) (answer, error) {
 	s.needTrigger()
-	s.trigger.yielded = true
-	s.task.node.yieldFor(readDelay(in))
+	s.rest(readDelay(in))
 	return out, nil
 }
 

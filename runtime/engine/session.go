@@ -64,6 +64,7 @@ type triggerState struct {
 	filled bool
 	// foundNone is set if a get found the queues empty or the node yielded.
 	foundNone, yielded bool
+	longestYield       time.Duration
 	// progressed is set once a FlowFile has moved, and advanced once that is committed.
 	progressed, advanced bool
 	wakeAt               time.Time
@@ -199,8 +200,12 @@ func (s *session) needTrigger() {
 
 func (s *session) Yield() {
 	s.needTrigger()
-	s.trigger.yielded = true
-	s.task.node.yieldFor(s.task.plan.Yield)
+	s.rest(s.task.plan.Yield)
+}
+
+func (s *session) rest(duration time.Duration) {
+	s.trigger.yielded, s.trigger.longestYield = true, max(s.trigger.longestYield, duration)
+	s.task.node.yieldFor(duration)
 }
 
 func (s *session) WakeAfter(millis int64, pending bool) {

@@ -13,6 +13,9 @@ const (
 	batchFlowFiles = 1024
 	batchSkips     = 10_000
 	batchTime      = 50 * time.Millisecond
+	// longBatchTime is for a batch that has only skipped, since the next would meet
+	// the same inputs, and for a test, whose result should not depend on the machine.
+	longBatchTime = time.Second
 )
 
 // takenInput is the claim on an input, which outlasts the guest's handle.
@@ -84,8 +87,12 @@ func (s *session) batchOver(wanted int) bool {
 		return false
 	case t.taken-t.skipped >= s.task.hostBatch, t.skipped >= batchSkips, t.filled:
 		return true
+	case t.taken >= 16 && t.taken%16 != 0: // spares reading the clock
+		return false
+	case t.taken == t.skipped, s.task.flow.simulated.Load():
+		return time.Since(t.started) > longBatchTime
 	default:
-		return (t.taken < 16 || t.taken%16 == 0) && time.Since(t.started) > batchTime
+		return time.Since(t.started) > batchTime
 	}
 }
 

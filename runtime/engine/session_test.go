@@ -100,6 +100,13 @@ func TestSkippedFlowFilesKeepTheirPlaceWithoutABusyLoop(t *testing.T) {
 	require.NotContains(t, files[0].Attributes, "a")
 }
 
+func TestASlowSkipDoesNotHideTheInputsBehindIt(t *testing.T) {
+	r := newRig(t)
+	r.run(probeFlow("", ""))
+	r.SendAll("in", doing("sleep:60 skip", "1"), doing("", "2"))
+	require.Equal(t, []string{"2"}, r.received("out", 1))
+}
+
 func TestASessionLargerThanMemoryCommitsWholeOrNotAtAll(t *testing.T) {
 	const children = 150_000
 	r := newTimedRig(t)

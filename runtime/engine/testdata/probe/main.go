@@ -73,6 +73,8 @@ func act(s sdk.Session, file sdk.FlowFile, verb, argument string) (err error) {
 		file.Penalize()
 	case "yield":
 		s.Yield()
+	case "rest":
+		s.YieldFor(time.Duration(number) * time.Second)
 	case "panic":
 		panic("asked to")
 	case "sleep":
