@@ -46,7 +46,7 @@ func (s Session) FailRecords(file FlowFile, err error) {
 // ExplainRecords is FailRecords without undoing the changes.
 func (s Session) ExplainRecords(file FlowFile, err error) {
 	s.Error("FlowFile " + file.Attribute("uuid") + " goes to failure: " + err.Error())
-	file.SetAttribute(RecordErrorMessage, err.Error())
+	file.SetAttribute(RecordErrorMessage, s.Mask(err.Error()))
 	file.RemoveAttribute(RecordErrorLine)
 	if rest, found := strings.CutPrefix(err.Error(), "line "); found {
 		if line, _, _ := strings.Cut(rest, ":"); strings.Trim(line, "0123456789") == "" {

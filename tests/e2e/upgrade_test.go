@@ -220,6 +220,23 @@ func TestAScriptFileComesAlongInAReplay(t *testing.T) {
 	assert.Contains(t, sh.fails("test", "case"), "Error: no price for f.yaml")
 }
 
+func TestAPatternFileComesAlongInAReplayWithoutItsSecret(t *testing.T) {
+	sh := newShell(t)
+	sh.write("own/patterns", "# for open-sesame-1\nCODE [a-z]+\n")
+	sh.write("line", "se")
+	sh.write("f.yaml", `parameters: {token: {value: open-sesame-1, sensitive: true}}
+services:
+  - {name: lines, type: GrokReader, properties: {Grok Patterns: own/patterns, Grok Expressions: "%{CODE:code}"}}
+  - {name: json, type: JsonRecordSetWriter}
+`+through(`type: ScriptedTransformRecord, autoTerminate: [failure], properties: {Record Reader: lines, Record Writer: json,
+      Script Body: "if (record.code === 'se') for (const all = [];;) all.push(new Uint8Array(1 << 26))"}`))
+	sh.fails("run", "f.yaml", "--until-idle", "--max-traps", "1", "--send", "in=line")
+	sh.weir("replay", "f.yaml", "--output", "case")
+	require.NoError(t, os.RemoveAll(sh.path("own")))
+	sh.assertReplays("case", "memory")
+	assert.Contains(t, sh.read("case/files/1-patterns"), "CODE [a-z]+")
+}
+
 func TestInspectSaysWhyAModuleIsNotAdmitted(t *testing.T) {
 	sh := newShell(t)
 	sh.write("m.wasm", string(testguests.Versioned(t, "1")))

@@ -14,6 +14,17 @@ export function closeRecords(handle: number): void {
   }
 }
 
+/** Says in attributes why a FlowFile's records have failed. */
+export function explainRecords(file: number, message: string): void {
+  const line = /^line (\d+): /.exec(message)?.[1];
+  host.set_attribute(file, "record.error.message", call("property.mask", message).text().slice(0, 2000).toWellFormed());
+  if (line) {
+    host.set_attribute(file, "record.error.line", line);
+  } else {
+    host.remove_attribute(file, "record.error.line");
+  }
+}
+
 /** Takes a FlowFile's records from its reader, through the script, to its writer. */
 export class Pass {
   readonly #file: number;

@@ -4,7 +4,7 @@ import { implied, log } from "./context";
 import { call } from "./fields";
 import { FlowFile } from "./flowfile";
 import { asText, host } from "./host";
-import { Pass } from "./pass";
+import { explainRecords, Pass } from "./pass";
 import { isOutOfMemory, type Compiled, type Script } from "./script";
 
 /** The bundle of result.ts, which the build passes to the prelude. */
@@ -29,11 +29,10 @@ function transformFile(handle: number, script: Script, run: Compiled): void {
     }
     call("records.close", everything);
     host.revert(handle);
-    host.remove_attribute(handle, "record.error.line");
     const message = asText(script.describe(error)) + (pass.inScript ? ` (recordIndex ${pass.read - 1})` : "");
-    const line = /^line (\d+): /.exec(message)?.[1];
     log.error("{} goes to failure: {}", file, message);
-    attributes = { "record.error.message": call("property.mask", message).text().slice(0, 2000).toWellFormed(), ...(line && { "record.error.line": line }) };
+    explainRecords(handle, message);
+    attributes = {};
     relationship = "failure";
   }
   for (const [key, value] of Object.entries(attributes)) {

@@ -11,13 +11,14 @@ const batchRecords = 512;
 let currentSession = 0;
 
 /** What `each` must clean up: FlowFiles that were made and not disposed of, and record readers. */
-export const unfinished = { files: new Set<FlowFile>(), readers: new Set<number>() };
+export const unfinished = { files: new Set<FlowFile>(), readers: new Set<number>(), hasRecords: false };
 
 /** Makes every FlowFile stale, since the host will give their handles to others. */
 export function endSession(): void {
   currentSession++;
   unfinished.files.clear();
   unfinished.readers.clear();
+  unfinished.hasRecords = false;
 }
 
 export class FlowFile extends Content implements weir.FlowFile {
@@ -157,6 +158,7 @@ export class FlowFile extends Content implements weir.FlowFile {
   }
 
   *records(service: string): Generator {
+    unfinished.hasRecords = true;
     const reader = call("records.reader", asText(service), this.#handle(), 0).integer();
     unfinished.readers.add(reader);
     try {
@@ -173,6 +175,7 @@ export class FlowFile extends Content implements weir.FlowFile {
   }
 
   writeRecords(service: string, records: Iterable<object>): number {
+    unfinished.hasRecords = true;
     const writer = call("records.writer", asText(service), this.#whole(), 0, 0).integer();
     this.#isDamaged = true;
     try {
@@ -197,6 +200,7 @@ export class FlowFile extends Content implements weir.FlowFile {
   }
 
   mapRecords(reader: string, writer: string, change: (record: unknown, index: number) => unknown): number {
+    unfinished.hasRecords = true;
     const pass = new Pass(this.#whole(), asText(reader), asText(writer));
     this.#isDamaged = true;
     try {

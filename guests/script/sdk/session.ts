@@ -1,10 +1,10 @@
 import { JoinMode, Level, Op } from "../prelude/abi";
 import { call } from "../prelude/fields";
 import { asText, host } from "../prelude/host";
-import { closeRecords } from "../prelude/pass";
+import { closeRecords, explainRecords } from "../prelude/pass";
 import { finishJobs, isOutOfMemory, settle } from "../prelude/script";
 import { state } from "../prelude/state";
-import { describe } from "./errors";
+import { describe, messageOf } from "./errors";
 import { endSession, FlowFile, unfinished } from "./flowfile";
 import { context } from "./settings";
 import type { Processor, Session } from "./weir";
@@ -83,6 +83,9 @@ function handleInputs(each: (file: FlowFile) => unknown): void {
       });
       file.revert();
       host.log(Level.error, asText(`${file.toString()} goes to failure: ${describe(error)}`));
+      if (unfinished.hasRecords) {
+        explainRecords(FlowFile.handleOf(file), asText(messageOf(error)));
+      }
       file.transfer("failure");
     }
     if (FlowFile.isOpen(file)) {
@@ -93,5 +96,6 @@ function handleInputs(each: (file: FlowFile) => unknown): void {
       unfinished.readers.clear();
       unfinished.files.clear();
     }
+    unfinished.hasRecords = false;
   }
 }

@@ -76,6 +76,15 @@ static inline int32_t weir__enter(void (*run)(const weir_component *), const wei
     return error.data != NULL;
 }
 
+static inline void weir__explain_records(weir_file file, weir_text error) {
+    weir_set_attribute(file, "record.error.message", weir_mask(error));
+    weir_remove_attribute(file, "record.error.line");
+    if (!weir_equal(weir_substring(error, 0, 5), "line ")) return;
+    size_t end = 5;
+    while (error.data[end] >= '0' && error.data[end] <= '9') end++;
+    if (error.data[end] == ':') weir_set_attribute(file, "record.error.line", weir_substring(error, 5, end));
+}
+
 static inline void weir__handle(const char *(*each)(weir_file), weir_file file) {
     weir__turn = (struct weir__turn){.input = file};
     const char *relationship = each(file);
@@ -86,6 +95,7 @@ static inline void weir__handle(const char *(*each)(weir_file), weir_file file) 
     if (error.data) {
         weir_revert(file);
         weir_log(WEIR_LEVEL_ERROR, "FlowFile %s goes to failure: %s", weir_attribute(file, "uuid").data, error.data);
+        if (weir__turn.has_records) weir__explain_records(file, error);
         relationship = WEIR_FAILURE;
     }
     if (relationship) weir_transfer(file, relationship);

@@ -110,6 +110,14 @@ func TestCHelpersHandleTheirEdges(t *testing.T) {
 	p.passes()
 }
 
+func TestARustPanicInATriggerIsNotPlacedInALookup(t *testing.T) {
+	p := newProject(t, "rust")
+	p.write("src/lib.rs", regexp.MustCompile(`\bbail!\(`).ReplaceAllString(read(t, p.path("src/lib.rs")), "panic!("))
+	output := p.fails(weir, "test")
+	assert.Contains(t, output, "panic: there is nobody to greet")
+	assert.NotContains(t, output, "lookup")
+}
+
 func TestAMissingRustTargetIsNamed(t *testing.T) {
 	p := newProject(t, "rust")
 	p.environment = []string{"RUSTFLAGS=--sysroot=" + t.TempDir()}

@@ -29,7 +29,9 @@ macro_rules! export {
                 $crate::export::work()
             }
             #[no_mangle]
-            extern "C" fn weir_lookup(_: usize, _: i32) -> i32 {
+            extern "C" fn weir_lookup(index: usize, _: i32) -> i32 {
+                // Otherwise the two are merged, and a trigger's panic is said to be in a lookup.
+                ::std::hint::black_box(index);
                 $crate::export::work()
             }
         };

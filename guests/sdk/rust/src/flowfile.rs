@@ -15,7 +15,7 @@ const BUFFER_BYTES: u64 = 64 << 10;
 #[derive(Debug)]
 #[must_use = "a FlowFile must be transferred, removed, skipped or held"]
 pub struct FlowFile<'s> {
-    session: &'s Session,
+    pub(crate) session: &'s Session,
     handle: i32,
     is_new: bool,
 }

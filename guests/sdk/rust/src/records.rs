@@ -15,6 +15,7 @@ const EVERY: i64 = -1;
 impl FlowFile<'_> {
     /// Opens the content with the reader service that a property names.
     pub fn read_records(&self, property: &str) -> Result<Reader<'_>> {
+        self.session.has_records.set(true);
         let handle = call("records.reader", Arguments::new().with(property).int(self.handle()).int(false))?.int();
         Ok(Reader { handle, file: PhantomData })
     }
@@ -22,9 +23,18 @@ impl FlowFile<'_> {
     /// Starts new content with the writer service that a property names. Unless that
     /// has a schema of its own, it inherits the one of `like`.
     pub fn write_records<'f>(&'f self, property: &str, like: Option<&Reader<'f>>) -> Result<Writer<'f>> {
+        self.session.has_records.set(true);
         let like = like.map_or(0, |reader| reader.handle);
         let handle = call("records.writer", Arguments::new().with(property).int(self.handle()).int(like).int(0))?.int();
         Ok(Writer { handle, file: self })
+    }
+
+    pub(crate) fn explain_records(&self, message: &str) {
+        self.set_attribute("record.error.message", self.session.mask(message));
+        match message.strip_prefix("line ").and_then(|rest| rest.split_once(':')) {
+            Some((line, _)) if line.parse::<u64>().is_ok() => self.set_attribute("record.error.line", line),
+            _ => self.remove_attribute("record.error.line"),
+        }
     }
 }
 

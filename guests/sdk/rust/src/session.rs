@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::time::Duration;
@@ -16,6 +16,8 @@ pub struct Session {
     has_failure: bool,
     /// The FlowFiles that were made and then dropped, as `?` does.
     pub(crate) abandoned: RefCell<Vec<i32>>,
+    /// Whether `each` has opened records for its current input.
+    pub(crate) has_records: Cell<bool>,
 }
 
 /// What becomes of an input of [`Session::each`]. A relationship's name converts to it.
@@ -53,7 +55,7 @@ pub struct Bin {
 
 impl Session {
     pub(crate) fn new(has_failure: bool) -> Self {
-        Self { has_failure, abandoned: RefCell::default() }
+        Self { has_failure, abandoned: RefCell::default(), has_records: Cell::default() }
     }
 
     /// Calls `handle` for every input of the batch, and routes it as that says.
@@ -63,6 +65,7 @@ impl Session {
     pub fn each<'s, R: Into<Route>>(&'s self, mut handle: impl FnMut(&FlowFile<'s>) -> Result<R>) -> Result<()> {
         while let Some(file) = self.get() {
             let earlier = self.abandoned.borrow().len();
+            self.has_records.set(false);
             match handle(&file).map(Into::into) {
                 Ok(Route::To(relationship)) => file.transfer(&relationship),
                 Ok(Route::Remove) => file.remove(),
@@ -72,6 +75,9 @@ impl Session {
                     self.abandoned.borrow_mut().drain(earlier..).for_each(abi::remove);
                     file.revert();
                     crate::error!("FlowFile {} goes to failure: {error}", file.attribute("uuid").unwrap_or_default());
+                    if self.has_records.get() {
+                        file.explain_records(&error.message);
+                    }
                     file.transfer(FAILURE);
                 }
                 Err(error) => return Err(error),

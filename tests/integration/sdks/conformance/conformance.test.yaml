@@ -127,7 +127,10 @@ cases:
     services: [{name: lines, type: JsonTreeReader}, {name: json, type: JsonRecordSetWriter}]
     input: [{content: "{\"level\":\"a\"}\n{oops", repeat: 6}, '{"level":"b"}']
     expect:
-      failure: [{content: "{\"level\":\"a\"}\n{oops", repeat: 6}]
+      failure:
+        - content: "{\"level\":\"a\"}\n{oops"
+          attributes: {record.error.line: 2, record.error.message: {matches: "^line 2: "}}
+          repeat: 6
       success: [{json: [{level: B}]}]
     expectLogs: [line 2]
 
