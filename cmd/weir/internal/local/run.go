@@ -115,7 +115,7 @@ func (r *run) openTenant() error {
 func (r *run) deploy(ctx context.Context, file *File) error {
 	catalog := r.tenant.NewCatalog(file.modules(ctx, r.runtime))
 	defer catalog.Close()
-	plan, err := file.compile(notingCatalog{catalog, file, r.sources}, r.Parameters, r.Screen)
+	plan, err := file.compile(r.noting(ctx, catalog, file), r.Parameters, r.Screen)
 	if err != nil {
 		return err
 	}

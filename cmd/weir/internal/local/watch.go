@@ -56,14 +56,29 @@ func stamp(path string) string {
 // not they turn out to be sound.
 type notingCatalog struct {
 	flow.Catalog
-	file    *File
-	sources sources
+	sources    sources
+	noteModule func(module string)
+}
+
+func (r *run) noting(ctx context.Context, catalog flow.Catalog, file *File) flow.Catalog {
+	if !r.Watch {
+		return catalog
+	}
+	noted := map[string]bool{"": true}
+	return notingCatalog{catalog, r.sources, func(module string) {
+		if noted[module] {
+			return
+		}
+		noted[module] = true
+		r.sources.add(file.modulePath(module))
+		for _, path := range project.Imports(ctx, file.modulePath(module)) {
+			r.sources.add(path)
+		}
+	}}
 }
 
 func (c notingCatalog) Types(module string) ([]flow.Type, error) {
-	if module != "" {
-		c.sources.add(c.file.modulePath(module))
-	}
+	c.noteModule(module)
 	return c.Catalog.Types(module)
 }
 

@@ -62,17 +62,23 @@ func clangArguments(dir string) ([]string, error) {
 	return arguments, nil
 }
 
+const clangAdvice = "Install clang and lld: `apt install clang lld` on Debian or Ubuntu, `brew install llvm lld` on macOS. " +
+	"CLANG names another clang than the one on the PATH"
+
+func clang() tool { return tool{program: cmp.Or(os.Getenv("CLANG"), "clang"), advice: clangAdvice} }
+
+func preprocess(ctx context.Context, dir string, arguments []string) ([]byte, error) {
+	return clang().run(ctx, dir, append(slices.Clone(arguments), "-E", "-dD", "-Wno-unused-command-line-argument")...)
+}
+
 func buildC(ctx context.Context, dir, output string) error {
-	const advice = "Install clang and lld: `apt install clang lld` on Debian or Ubuntu, `brew install llvm lld` on macOS. " +
-		"CLANG names another clang than the one on the PATH"
-	clang := tool{program: cmp.Or(os.Getenv("CLANG"), "clang"), advice: advice}
 	arguments, err := clangArguments(dir)
 	if err != nil {
 		return err
 	}
 
 	// The preprocessor's output covers headers wherever they are, and __VERSION__ the compiler.
-	expanded, err := clang.run(ctx, dir, append(slices.Clone(arguments), "-E", "-dD", "-Wno-unused-command-line-argument")...)
+	expanded, err := preprocess(ctx, dir, arguments)
 	if err != nil {
 		return err
 	}
@@ -82,11 +88,11 @@ func buildC(ctx context.Context, dir, output string) error {
 		return nil
 	}
 	// With the stack first, overflowing it traps instead of overwriting data.
-	_, err = clang.run(ctx, dir, append(arguments, "-nostdlib", "-Wl,--no-entry,--stack-first,-z,stack-size=262144", "-o", output)...)
+	_, err = clang().run(ctx, dir, append(arguments, "-nostdlib", "-Wl,--no-entry,--stack-first,-z,stack-size=262144", "-o", output)...)
 	if err == nil {
 		_, err = Save(output+".stamp", stamp)
 	} else if text := err.Error(); strings.Contains(text, "unable to execute command") || strings.Contains(text, "No available targets") {
-		err = fmt.Errorf("%w\nThis clang cannot make WebAssembly, or lacks its linker, wasm-ld. %s", err, advice)
+		err = fmt.Errorf("%w\nThis clang cannot make WebAssembly, or lacks its linker, wasm-ld. %s", err, clangAdvice)
 	}
 	return err
 }

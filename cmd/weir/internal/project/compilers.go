@@ -11,10 +11,14 @@ import (
 	"strings"
 )
 
+var (
+	golang = tool{"go", "Get it from https://go.dev/dl", []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0"}}
+	cargo  = tool{program: "cargo", advice: "Get it from https://rustup.rs, then run " + addRustTarget}
+)
+
 // buildGo leaves paths and version stamps out, so that unchanged source keeps
 // its digest and is not compiled to native code again.
 func buildGo(ctx context.Context, dir, output string) error {
-	golang := tool{"go", "Get it from https://go.dev/dl", []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0"}}
 	_, err := golang.run(ctx, dir, "build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-o", output, ".")
 	return err
 }
@@ -25,7 +29,6 @@ const (
 )
 
 func buildRust(ctx context.Context, dir, output string) error {
-	cargo := tool{program: "cargo", advice: "Get it from https://rustup.rs, then run " + addRustTarget}
 	events, err := cargo.run(ctx, dir, "build", "--quiet", "--release", "--lib", "--target", rustTarget, "--message-format=json-render-diagnostics")
 	if err != nil {
 		if strings.Contains(err.Error(), "target may not be installed") {

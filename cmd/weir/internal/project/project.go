@@ -21,6 +21,8 @@ type language struct {
 	sources []string
 	// build leaves output as it is if nothing has changed.
 	build func(ctx context.Context, dir, output string) error
+	// imports gives local paths that a build reads, absolute or from dir.
+	imports func(ctx context.Context, dir string) []string
 	// sdk gives the content of [SDKFolder].
 	sdk func() (files, error)
 }
@@ -28,10 +30,10 @@ type language struct {
 // languages is in the order in which a folder is tried, since a project may
 // have C or JavaScript beside its own language.
 var languages = []language{
-	{"rust", "Cargo.toml", []string{".rs", ".toml"}, buildRust, rustSDK},
-	{"go", "*.go", []string{".go", "go.mod", "go.sum"}, buildGo, goSDK},
-	{"c", "*.c", []string{".c", ".h", clangFlagsFile}, buildC, cSDK},
-	{"js", mainScript, []string{".js", ".mjs"}, buildJS, jsSDK},
+	{"rust", "Cargo.toml", []string{".rs", ".toml"}, buildRust, rustImports, rustSDK},
+	{"go", "*.go", []string{".go", "go.mod", "go.sum"}, buildGo, goImports, goSDK},
+	{"c", "*.c", []string{".c", ".h", clangFlagsFile}, buildC, cImports, cSDK},
+	{"js", mainScript, []string{".js", ".mjs"}, buildJS, jsImports, jsSDK},
 }
 
 func languageOf(dir string) (language, error) {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -119,4 +120,35 @@ func TestAProjectsFlagsKeepClangToCompiling(t *testing.T) {
 	}
 	_, err = Build(t.Context(), folderWith(t, files{"@main.c": nil}))
 	assert.ErrorContains(t, err, "rename it")
+}
+
+func TestImportsReachBeyondTheFolder(t *testing.T) {
+	const crate = "[package]\nversion = '0.1.0'\nname = "
+	for program, c := range map[string]struct {
+		tree files
+		want []string
+	}{
+		"go": {files{
+			"go.mod": []byte("module m\ngo 1.26\n"), "lib/a.go": []byte("package lib"), "other/a.go": []byte("package other"), "main/table.csv": nil,
+			"main/main.go": []byte("package main\nimport (_ \"m/lib\"; _ \"embed\")\n//go:embed table.csv\nvar table string"),
+		}, []string{"lib", "main/table.csv"}},
+		"cargo": {files{
+			"main/Cargo.toml": []byte(crate + "'m'\n[dependencies]\nlib.path = '../lib'"), "main/src/lib.rs": nil,
+			"lib/Cargo.toml": []byte(crate + "'lib'"), "lib/src/lib.rs": nil,
+		}, []string{"lib"}},
+		"clang": {files{"main/a.c": []byte(`#include "../é.h"`), "é.h": nil}, []string{"é.h"}},
+		"sh":    {files{"main/main.js": []byte(`import "../a.js"`), "a.js": nil}, []string{"a.js"}},
+	} {
+		t.Run(program, func(t *testing.T) {
+			if _, err := exec.LookPath(program); err != nil {
+				t.Skip(err)
+			}
+			root, err := filepath.EvalSymlinks(folderWith(t, c.tree))
+			require.NoError(t, err)
+			for i, name := range c.want {
+				c.want[i] = filepath.Join(root, name)
+			}
+			assert.ElementsMatch(t, c.want, Imports(t.Context(), filepath.Join(root, "main")))
+		})
+	}
 }

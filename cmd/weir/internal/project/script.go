@@ -18,9 +18,8 @@ const mainScript = "main.js"
 // relativeImport may also match in a comment or a string, which does no harm.
 var relativeImport = regexp.MustCompile(`\b(?:from|import)\s*\(?\s*["'](\.\.?/[^"'\n]+\.m?js)["']`)
 
-// buildJS puts the source in a copy of the interpreter. Files that the program
-// does not import stay out, since a module is given to others.
-func buildJS(_ context.Context, dir, output string) error {
+// readProgram leaves out the files that are not imported, since a module is given to others.
+func readProgram(dir string) (map[string]string, error) {
 	program := map[string]string{}
 	for pending := []string{mainScript}; len(pending) > 0; pending = pending[1:] {
 		name := pending[0]
@@ -32,14 +31,23 @@ func buildJS(_ context.Context, dir, output string) error {
 		case os.IsNotExist(err): // if the import is real, loading the module says so
 			continue
 		case err != nil:
-			return err
+			return nil, err
 		case !utf8.Valid(source):
-			return fmt.Errorf("%s is not UTF-8", name)
+			return nil, fmt.Errorf("%s is not UTF-8", name)
 		}
 		program[name] = string(source)
 		for _, imported := range relativeImport.FindAllStringSubmatch(program[name], -1) {
 			pending = append(pending, path.Join(path.Dir(name), imported[1]))
 		}
+	}
+	return program, nil
+}
+
+// buildJS puts the source in a copy of the interpreter.
+func buildJS(_ context.Context, dir, output string) error {
+	program, err := readProgram(dir)
+	if err != nil {
+		return err
 	}
 	wasm, err := builtin.NewScripts().Link(program)
 	if err == nil {
