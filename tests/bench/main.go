@@ -27,6 +27,8 @@ type workload struct {
 	goals      []goal
 	// footprint workloads measure sizes, and run once.
 	footprint bool
+	// once marks any other that is not repeated.
+	once bool
 }
 
 // contender runs once in a fresh directory, checks the result and records figures.
@@ -35,7 +37,7 @@ type contender struct {
 	peer bool
 }
 
-var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script, neighbours, density, author}, footprints)
+var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script, neighbours, density, author, processors}, footprints)
 
 // bench is what all trials share.
 type bench struct {
@@ -158,7 +160,7 @@ func (b *bench) prepare(ctx context.Context) (err error) {
 
 func (b *bench) measure(ctx context.Context, w workload) error {
 	runs := b.runs
-	if w.footprint {
+	if w.footprint || w.once {
 		runs = 1
 	}
 	figures := &figures{}
