@@ -37,8 +37,8 @@ func split(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fields
 		return printTo(to, func(out printer) error {
 			s := splitter{out: out, tokens: xmltext.NewTokens(call, call.Content(source), false), depth: int(min(depth, record.MaxDepth))}
 			defer s.tokens.Close()
-			s.scope.tab = &tab.Tab{Payer: call}
-			defer s.scope.tab.Close()
+			s.scope.Tab = &tab.Tab{Payer: call}
+			defer s.scope.Tab.Close()
 			err := s.run(call)
 			count = s.count
 			return err
@@ -55,7 +55,7 @@ type splitter struct {
 	tokens *xmltext.Tokens
 	depth  int
 	count  int64
-	scope  scope
+	scope  xmltext.Scope
 	// prefixes are those of the scope in order, as of its change sortedAt.
 	prefixes []string
 	sortedAt int
@@ -64,19 +64,24 @@ type splitter struct {
 func (s *splitter) run(call host.Call) error {
 	for {
 		token, err := s.tokens.Next()
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
 		depth := s.tokens.Depth()
-		switch token := token.(type) {
-		case xml.StartElement:
-			if len(s.scope.uris) > 16 && depth == s.depth+1 { // little was read for much to write
+		switch token.Kind {
+		case xmltext.Start:
+			if len(s.scope.URIs) > 16 && depth == s.depth+1 { // little was read for much to write
 				call.Checkpoint()
 			}
 			err = s.begin(token, depth)
-		case xml.CharData:
+		case xmltext.Text:
 			if depth > s.depth {
-				s.out.escaped(record.View(token), &splitText)
+				s.out.escaped(record.View(token.Text), &splitText)
 			}
-		case xml.EndElement:
-			if s.scope.leave(depth); depth >= s.depth {
+		case xmltext.End:
+			if s.scope.Leave(depth); depth >= s.depth {
 				s.name("</", token.Name)
 				s.out.put(">")
 			}
@@ -86,9 +91,7 @@ func (s *splitter) run(call host.Call) error {
 			}
 			err = s.out.err()
 		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -109,14 +112,13 @@ func (s *splitter) attribute(name xml.Name, value string) {
 	s.out.put(`"`)
 }
 
-func (s *splitter) begin(start xml.StartElement, depth int) error {
-	declared := len(s.scope.hidden)
-	s.scope.enter(start, depth)
-	if !s.scope.knows(start.Name.Space) {
+func (s *splitter) begin(start *xmltext.Token, depth int) error {
+	s.scope.Enter(start, depth)
+	if !s.scope.Knows(start.Name.Space) {
 		return s.tokens.Malformed("the prefix %s is not declared", record.Quote(start.Name.Space))
 	}
 	for _, attribute := range start.Attr {
-		if !s.scope.knows(attribute.Name.Space) {
+		if !s.scope.Knows(attribute.Name.Space) {
 			return s.tokens.Malformed("the prefix %s is not declared", record.Quote(attribute.Name.Space))
 		}
 	}
@@ -130,24 +132,26 @@ func (s *splitter) begin(start xml.StartElement, depth int) error {
 		s.attribute(attribute.Name, attribute.Value)
 	}
 	if depth == s.depth+1 {
-		s.inherit(s.scope.hidden[declared:])
+		s.inherit(start.Attr)
 	}
 	s.out.put(">")
 	return nil
 }
 
 // inherit declares the namespaces from outside a piece, but for those that it declares itself.
-func (s *splitter) inherit(own []binding) {
-	if s.sortedAt != s.scope.changes {
-		s.prefixes, s.sortedAt = slices.Sorted(maps.Keys(s.scope.uris)), s.scope.changes
+func (s *splitter) inherit(own []xml.Attr) {
+	if s.sortedAt != s.scope.Changes {
+		s.prefixes, s.sortedAt = slices.Sorted(maps.Keys(s.scope.URIs)), s.scope.Changes
 	}
 	isOwn := map[string]bool{}
-	for _, declared := range own {
-		isOwn[declared.prefix] = true
+	for _, attribute := range own {
+		if prefix, declares := xmltext.DeclaredPrefix(attribute.Name); declares {
+			isOwn[prefix] = true
+		}
 	}
 	for _, prefix := range s.prefixes {
 		if !isOwn[prefix] {
-			s.attribute(xml.Name{Local: declarationOf(prefix)}, s.scope.uris[prefix])
+			s.attribute(xml.Name{Local: declarationOf(prefix)}, s.scope.URIs[prefix])
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (t *tree) firstChild(i uint32) uint32 {
 
 type builder struct {
 	tree
-	scope   scope
+	scope   xmltext.Scope
 	indexes map[name]uint32
 	// depths is by the local names of elements.
 	depths map[string]int
@@ -98,7 +98,7 @@ const rootName, textName, commentName = 0, 1, 2
 func parse(call host.Call, memory *tab.Tab, content *io.SectionReader, allowsDTD bool) (*tree, error) {
 	tokens := xmltext.NewTokens(call, content, allowsDTD)
 	defer tokens.Close()
-	b := builder{scope: scope{tab: memory}, indexes: map[name]uint32{}, depths: map[string]int{}}
+	b := builder{scope: xmltext.Scope{Tab: memory}, indexes: map[name]uint32{}, depths: map[string]int{}}
 	b.names = []name{rootName: {kind: xpath.RootNode}, textName: {kind: xpath.TextNode}, commentName: {kind: xpath.CommentNode}}
 	b.add(rootName, "")
 	for charged := 0; ; {
@@ -142,11 +142,11 @@ func (b *builder) intern(n name) uint32 {
 	return index
 }
 
-func (b *builder) take(token xml.Token, depth int) {
-	switch token := token.(type) {
-	case xml.StartElement:
-		b.scope.enter(token, depth)
-		b.add(b.intern(name{xpath.ElementNode, token.Name.Space, token.Name.Local, b.scope.uris[token.Name.Space]}), "")
+func (b *builder) take(token *xmltext.Token, depth int) {
+	switch token.Kind {
+	case xmltext.Start:
+		b.scope.Enter(token, depth)
+		b.add(b.intern(name{xpath.ElementNode, token.Name.Space, token.Name.Local, b.scope.URIs[token.Name.Space]}), "")
 		b.open = b.count - 1
 		if earlier, found := b.depths[token.Name.Local]; !found {
 			b.depths[token.Name.Local] = depth
@@ -155,24 +155,24 @@ func (b *builder) take(token xml.Token, depth int) {
 		}
 		for _, attribute := range token.Attr {
 			n := name{kind: xpath.AttributeNode, prefix: attribute.Name.Space, local: attribute.Name.Local}
-			if prefix, declares := declaredPrefix(attribute.Name); declares {
+			if prefix, declares := xmltext.DeclaredPrefix(attribute.Name); declares {
 				n = name{kind: declarationNode, local: prefix}
 			} else if n.prefix != "" {
-				n.uri = b.scope.uris[n.prefix]
+				n.uri = b.scope.URIs[n.prefix]
 			}
 			b.add(b.intern(n), attribute.Value)
 		}
-	case xml.EndElement:
-		b.scope.leave(depth)
+	case xmltext.End:
+		b.scope.Leave(depth)
 		b.node(b.open).end, b.open = b.count, b.node(b.open).parent
-	case xml.CharData:
-		if last := b.node(b.count - 1); len(token) > 0 && (last.name != textName || last.parent != b.open) {
+	case xmltext.Text:
+		if last := b.node(b.count - 1); len(token.Text) > 0 && (last.name != textName || last.parent != b.open) {
 			b.add(textName, "")
 		}
-		b.text = append(b.text, token...)
-	case xml.Comment:
-		b.add(commentName, record.View(token))
-	case xml.ProcInst:
-		b.add(b.intern(name{kind: instructionNode, local: token.Target}), record.View(token.Inst))
+		b.text = append(b.text, token.Text...)
+	case xmltext.Comment:
+		b.add(commentName, record.View(token.Text))
+	case xmltext.Instruction:
+		b.add(b.intern(name{kind: instructionNode, local: token.Name.Local}), record.View(token.Text))
 	}
 }

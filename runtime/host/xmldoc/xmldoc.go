@@ -3,7 +3,6 @@ package xmldoc
 
 import (
 	"bufio"
-	"encoding/xml"
 	"io"
 	"sync"
 
@@ -57,14 +56,6 @@ func (p printer) escaped(text string, table *escapes) {
 		}
 	}
 	p.put(text[start:])
-}
-
-// declaredPrefix tells whether an attribute declares a namespace, and for what.
-func declaredPrefix(attribute xml.Name) (prefix string, declares bool) {
-	if attribute.Space == "xmlns" {
-		return attribute.Local, true
-	}
-	return "", attribute == xml.Name{Local: "xmlns"}
 }
 
 func declarationOf(prefix string) string {

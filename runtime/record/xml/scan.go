@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/weirflow/weir/runtime/flow"
 	"github.com/weirflow/weir/runtime/host"
@@ -61,13 +62,15 @@ func (m *meter) Read(into []byte) (int, error) {
 // is repeated gives an array.
 type scanner struct {
 	layout
-	decoder *xml.Decoder
-	meter   meter
-	arena   record.Arena
+	lexer
+	scope Scope
+	meter meter
+	arena record.Arena
 	// text is a stack of the open elements' texts.
-	text   []byte
-	line   int
-	inRoot bool
+	text []byte
+	line int
+	// enclosing is the name of the element around the records, while that is open.
+	enclosing xml.Name
 	// isDecoded is true once the character set is settled.
 	isDecoded bool
 }
@@ -75,9 +78,14 @@ type scanner struct {
 func newScanner(call host.Call, content *io.SectionReader, l layout) *scanner {
 	text := record.Decode(content, nil)
 	s := &scanner{layout: l, meter: meter{from: text, call: call, tab: tab.Tab{Payer: call}}, isDecoded: text != io.Reader(content)}
-	s.arena.Tab = &s.meter.tab
-	s.decoder = xml.NewDecoder(&s.meter)
-	s.decoder.CharsetReader = s.decode
+	s.arena.Tab, s.scope.Tab = &s.meter.tab, &s.meter.tab
+	s.source = tokenSource{from: &s.meter, meter: &s.meter, readBytes: int(min(content.Size()+utf8.UTFMax, mostReadBytes))}
+	s.decoder = xml.NewDecoder(&s.source)
+	s.decoder.CharsetReader = func(name string, _ io.Reader) (io.Reader, error) {
+		decoded, err := s.decode(name, new(s.source))
+		s.source = tokenSource{from: decoded, meter: &s.meter, readBytes: s.source.readBytes}
+		return &s.source, err
+	}
 	return s
 }
 
@@ -97,18 +105,24 @@ func (s *scanner) decode(name string, rest io.Reader) (io.Reader, error) {
 	return charset.NewDecoder().Reader(rest), nil
 }
 
-func (s *scanner) position() int {
-	line, _ := s.decoder.InputPos()
-	return line
-}
-
-func (s *scanner) token() (xml.Token, error) {
+// step reads a token inside an element, or outside all if that has no name.
+func (s *scanner) step(element xml.Name) error {
 	s.meter.tokenBytes, s.meter.signs = 0, 0
-	token, err := s.decoder.Token()
-	if err == nil || err == io.EOF {
-		return token, err
+	err, isOutside := s.advance(), element.Local == ""
+	switch {
+	case err == io.EOF && isOutside:
+		return err
+	case err == io.EOF:
+		err = io.ErrUnexpectedEOF
+	case err != nil:
+	case s.token.Kind != End || s.token.Name == element:
+		return nil
+	case isOutside:
+		err = fmt.Errorf("unexpected end element </%s>", Qualified(s.token.Name))
+	default:
+		err = fmt.Errorf("element <%s> closed by </%s>", Qualified(element), Qualified(s.token.Name))
 	}
-	return nil, s.explain(err, "write & as &amp;, since declared entities are never expanded")
+	return s.explain(err, "write & as &amp;, since declared entities are never expanded")
 }
 
 // explain words a fault of the decoder.
@@ -141,23 +155,25 @@ func (s *scanner) pastLimit(err error) error {
 func (s *scanner) next() (*record.Record, error) {
 	for {
 		s.line, s.meter.bytes, s.meter.values, s.text = s.position(), 0, 0, s.text[:0]
-		token, err := s.token()
-		switch token := token.(type) {
-		case nil:
+		if err := s.step(s.enclosing); err != nil {
 			return nil, err
-		case xml.EndElement:
-			s.inRoot = false
-		case xml.CharData:
-			if text := strings.TrimLeft(record.View(token), space); text != "" {
+		}
+		switch s.token.Kind {
+		case End:
+			s.enclosing = xml.Name{}
+			s.scope.Leave(-1)
+		case Text:
+			if text := strings.TrimLeft(record.View(s.token.Text), space); text != "" {
 				return nil, record.Malformed(s.position()-strings.Count(text, "\n"), "the text %s is outside any record", record.Quote(strings.TrimRight(text, space)))
 			}
-		case xml.StartElement:
-			if s.isArray && !s.inRoot {
-				s.inRoot = true
+		case Start:
+			if s.isArray && s.enclosing.Local == "" {
+				s.enclosing = s.token.Name
+				s.scope.Enter(&s.token, 0)
 				continue
 			}
 			s.arena.Reset()
-			v, err := s.element(token, 1)
+			v, err := s.element(1)
 			return s.asRecord(v), err
 		}
 	}
@@ -175,34 +191,39 @@ func (s *scanner) asRecord(v record.Value) *record.Record {
 	return fields
 }
 
-func (s *scanner) element(start xml.StartElement, depth int) (record.Value, error) {
-	if s.meter.values += 1 + len(start.Attr); s.meter.values > record.MaxValues {
+// element reads the one whose start is the current token.
+func (s *scanner) element(depth int) (record.Value, error) {
+	name := s.token.Name
+	if s.meter.values += 1 + len(s.token.Attr); s.meter.values > record.MaxValues {
 		return record.Null(), s.pastLimit(record.ErrTooMany)
 	} else if depth > record.MaxDepth {
 		return record.Null(), record.AtLine(s.position(), record.ErrTooDeep)
 	}
+	s.scope.Enter(&s.token, depth)
 	fields, textStart := members{arena: &s.arena}, len(s.text)
-	for _, attribute := range start.Attr {
-		if s.keepsAttributes && isData(attribute.Name) {
+	for _, attribute := range s.token.Attr {
+		if s.keepsAttributes && s.isData(attribute.Name) {
 			fields.add(s.prefix+attribute.Name.Local, textValue(attribute.Value))
 		}
 	}
 	for {
-		token, err := s.token()
-		switch token := token.(type) {
-		case nil:
+		if err := s.step(name); err != nil {
 			return record.Null(), err
-		case xml.CharData:
-			if !isIndentation(token) {
-				s.text = append(s.text, token...)
+		}
+		switch s.token.Kind {
+		case Text:
+			if !isIndentation(s.token.Text) {
+				s.text = append(s.text, s.token.Text...)
 			}
-		case xml.StartElement:
-			child, err := s.element(token, depth+1)
+		case Start:
+			field := s.token.Name.Local
+			child, err := s.element(depth + 1)
 			if err != nil {
 				return child, err
 			}
-			fields.add(token.Name.Local, child)
-		case xml.EndElement:
+			fields.add(field, child)
+		case End:
+			s.scope.Leave(depth - 1)
 			text := s.arena.Keep(record.View(s.text[textStart:]))
 			if s.text = s.text[:textStart]; fields.record == nil {
 				return textValue(text), nil
@@ -215,8 +236,9 @@ func (s *scanner) element(start xml.StartElement, depth int) (record.Value, erro
 }
 
 // isData is false of the attributes that declare a namespace or mark a null.
-func isData(name xml.Name) bool {
-	return name.Space != "xmlns" && name != xml.Name{Local: "xmlns"} && name != xml.Name{Space: instanceNamespace, Local: "nil"}
+func (s *scanner) isData(name xml.Name) bool {
+	_, declares := DeclaredPrefix(name)
+	return !declares && (name.Local != "nil" || name.Space == "" || s.scope.URIs[name.Space] != instanceNamespace)
 }
 
 func isIndentation(text []byte) bool {

@@ -21,7 +21,6 @@ const entityAdvice = "write & as &amp;, or declare the entity in the document as
 // The Space of a name is its prefix.
 type Tokens struct {
 	scanner   *scanner
-	source    tokenSource
 	allowsDTD bool
 	// open has the names of the elements that have begun and not ended.
 	open    []xml.Name
@@ -30,54 +29,9 @@ type Tokens struct {
 	openBytes, peak int
 }
 
-// tokenSource keeps the text of the token that is being read, and counts what
-// its entities may expand to.
-type tokenSource struct {
-	from  io.Reader
-	meter *meter
-	// buffer[start:at] is the token so far.
-	buffer        []byte
-	start, at     int
-	longestEntity int
-}
-
-func (s *tokenSource) Read(into []byte) (n int, err error) {
-	if s.at == len(s.buffer) {
-		return s.from.Read(into)
-	}
-	n = copy(into, s.buffer[s.at:])
-	s.at += n
-	return n, nil
-}
-
-func (s *tokenSource) ReadByte() (byte, error) {
-	for s.at == len(s.buffer) {
-		const readBytes = 4 << 10
-		s.buffer = slices.Grow(append(s.buffer[:0], s.buffer[s.start:]...), readBytes)
-		s.start, s.at = 0, len(s.buffer)
-		n, err := s.from.Read(s.buffer[s.at : s.at+readBytes])
-		if s.buffer = s.buffer[:s.at+n]; n == 0 && err != nil {
-			return 0, err
-		}
-		if s.longestEntity > 0 {
-			s.meter.bytes += s.longestEntity * bytes.Count(s.buffer[s.at:], []byte{'&'})
-		}
-	}
-	s.at++
-	return s.buffer[s.at-1], nil
-}
-
 // NewTokens refuses a document type declaration, unless it is allowed.
 func NewTokens(call host.Call, content *io.SectionReader, allowsDTD bool) *Tokens {
-	s := newScanner(call, content, layout{isArray: true})
-	t := &Tokens{scanner: s, source: tokenSource{from: &s.meter, meter: &s.meter}, allowsDTD: allowsDTD}
-	s.decoder = xml.NewDecoder(&t.source)
-	s.decoder.CharsetReader = func(name string, _ io.Reader) (io.Reader, error) {
-		decoded, err := s.decode(name, new(t.source))
-		t.source = tokenSource{from: decoded, meter: &s.meter}
-		return &t.source, err
-	}
-	return t
+	return &Tokens{scanner: newScanner(call, content, layout{isArray: true}), allowsDTD: allowsDTD}
 }
 
 // Close gives back the memory that was charged for.
@@ -93,26 +47,26 @@ func (t *Tokens) Malformed(format string, values ...any) error {
 
 // Next gives an element's start or end, text inside the root, a comment or a
 // processing instruction, which is stale after the next call. Or it gives io.EOF.
-func (t *Tokens) Next() (xml.Token, error) {
-	for s := t.scanner; ; {
-		s.line, s.meter.bytes, s.meter.tokenBytes, s.meter.signs, t.source.start = s.position(), 0, 0, 0, t.source.at
-		token, err := s.decoder.RawToken()
-		isContent := true
-		switch typed := token.(type) {
-		case nil:
-			err = t.end(err)
-		case xml.StartElement:
-			err = t.begin(typed)
-		case xml.EndElement:
-			err = t.finish(typed.Name)
-		case xml.CharData:
-			if isContent = len(t.open) > 0; !isContent && len(bytes.Trim(typed, space)) > 0 {
-				err = t.Malformed("the text %s is outside the root element", record.Quote(string(bytes.Trim(typed, space))))
+func (t *Tokens) Next() (*Token, error) {
+	for s, token := t.scanner, &t.scanner.token; ; {
+		s.line, s.meter.bytes, s.meter.tokenBytes, s.meter.signs = s.position(), 0, 0, 0
+		err, isContent := s.advance(), true
+		if err != nil {
+			return nil, t.end(err)
+		}
+		switch token.Kind {
+		case Start:
+			err = t.begin(token)
+		case End:
+			err = t.finish(token.Name)
+		case Text:
+			if isContent = len(t.open) > 0; !isContent && len(bytes.Trim(token.Text, space)) > 0 {
+				err = t.Malformed("the text %s is outside the root element", record.Quote(string(bytes.Trim(token.Text, space))))
 			}
-		case xml.ProcInst:
-			isContent = typed.Target != "xml"
-		case xml.Directive:
-			isContent, err = false, t.declare(typed)
+		case Instruction:
+			isContent = token.Name.Local != "xml"
+		case directive:
+			isContent, err = false, t.declare(token.Text)
 		}
 		if err != nil {
 			return nil, err
@@ -142,7 +96,7 @@ func Qualified(name xml.Name) string {
 	return name.Space + ":" + name.Local
 }
 
-func (t *Tokens) begin(start xml.StartElement) error {
+func (t *Tokens) begin(start *Token) error {
 	if len(t.open) == 0 && t.hasRoot {
 		return t.Malformed("it has a second root element, %s", record.Quote(Qualified(start.Name)))
 	} else if len(t.open) == record.MaxDepth {
@@ -177,7 +131,8 @@ var blanks = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ", "\t", " ")
 // normalize reads a tag again with spaces for its line breaks and tabs, as XML
 // asks. The decoder leaves them, and does not tell them from &#10;.
 func (t *Tokens) normalize(attributes []xml.Attr) {
-	tag := bytes.TrimPrefix(t.source.buffer[t.source.start:t.source.at], []byte("<")) // text before it may have read that
+	source := &t.scanner.source
+	tag := bytes.TrimPrefix(source.buffer[source.start:source.at], []byte("<")) // text before it may have read that
 	decoder := xml.NewDecoder(strings.NewReader("<" + blanks.Replace(string(tag))))
 	decoder.Entity = t.scanner.decoder.Entity
 	if token, err := decoder.RawToken(); err == nil {
@@ -199,18 +154,18 @@ func (t *Tokens) finish(name xml.Name) error {
 var entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([^\s%]+)\s+(?:"([^"<]*)"|'([^'<]*)')\s*>`)
 
 // declare takes the entities of a DTD that are plain text. Using any other is an error.
-func (t *Tokens) declare(directive []byte) error {
+func (t *Tokens) declare(doctype []byte) error {
 	const maxDTDBytes = 256 << 10
 	switch {
-	case t.hasRoot || t.scanner.decoder.Entity != nil || !bytes.HasPrefix(directive, []byte("DOCTYPE")):
-		return t.Malformed("the declaration %s is out of place", record.Quote(string(directive)))
+	case t.hasRoot || t.scanner.decoder.Entity != nil || !bytes.HasPrefix(doctype, []byte("DOCTYPE")):
+		return t.Malformed("the declaration %s is out of place", record.Quote(string(doctype)))
 	case !t.allowsDTD:
 		return record.Malformed(t.scanner.position(), "the XML has a DOCTYPE declaration, which is not allowed")
-	case len(directive) > maxDTDBytes:
+	case len(doctype) > maxDTDBytes:
 		return record.Malformed(t.scanner.position(), "the DOCTYPE declaration is larger than the limit of %d KiB", maxDTDBytes>>10)
 	}
 	entities := map[string]string{}
-	for _, match := range entityDeclaration.FindAllSubmatch(directive, maxEntities) {
+	for _, match := range entityDeclaration.FindAllSubmatch(doctype, maxEntities) {
 		name, text := string(match[1]), string(match[2])+string(match[3])
 		if _, isDeclared := entities[name]; isDeclared || len(text) > maxEntityBytes {
 			continue
@@ -218,7 +173,7 @@ func (t *Tokens) declare(directive []byte) error {
 		t.scanner.meter.call.Checkpoint()
 		decoder := xml.NewDecoder(strings.NewReader("<e>" + text + "</e>"))
 		if decoder.Entity = entities; decoder.Decode(&text) == nil && len(text) <= maxEntityBytes {
-			entities[name], t.source.longestEntity = text, max(t.source.longestEntity, len(text))
+			entities[name], t.scanner.source.longestEntity = text, max(t.scanner.source.longestEntity, len(text))
 		}
 	}
 	t.scanner.decoder.Entity = entities
