@@ -46,6 +46,33 @@ var (
 	)
 )
 
+// ending is the line break that closes a text, as far as a final $ minds it.
+type ending int
+
+const (
+	noBreak ending = iota
+	lineFeed
+	returnAndFeed
+)
+
+var endings = [...]string{lineFeed: "\n", returnAndFeed: "\r\n"}
+
+// finalAnchor cuts off a $ that is the pattern's last token, and its only one.
+func (t *translation) finalAnchor() (before, mark string) {
+	for _, mark := range []string{markLastLineEnd, markUnixLastEnd} {
+		if before, found := strings.CutSuffix(t.source, "(?:"+mark+")"); found && !strings.ContainsAny(before, markLastLineEnd+markUnixLastEnd) {
+			return before, mark
+		}
+	}
+	return t.source, ""
+}
+
+// onlyAtStart tells whether every match begins where the text does.
+func (t *translation) onlyAtStart() bool {
+	rest, found := strings.CutPrefix(t.source, `(?:\A)`)
+	return found && !t.branches && !strings.HasPrefix(rest, "{")
+}
+
 func (t *translator) anchor(source string) fragment {
 	t.anchored = true
 	return fragment{source: "(?:" + source + ")", size: 1, nullable: true}

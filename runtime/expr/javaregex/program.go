@@ -44,7 +44,12 @@ var wrappers = [...]string{anywhere: `%s`, whole: `\A(?:%s)\z`, afterFirst: `(?s
 // program holds a pattern's forms for both engines, each compiled when first needed.
 type program struct {
 	*translation
-	linear [afterFirst + 1]func() *regexp.Regexp
+	// Go's engine cannot look ahead. So in a form with an ending, a final $ takes
+	// the line break too, after one more group that marks the match's real end.
+	linear [returnAndFeed + 1][afterFirst + 1]func() *regexp.Regexp
+	// finalMark is that of a final $, and isOnlyEnd is set if that is the whole pattern.
+	finalMark string
+	isOnlyEnd bool
 	// brief and patient differ only in their time limits.
 	brief, patient [whole + 1]func() (*regexp2.Regexp, error)
 }
@@ -54,12 +59,23 @@ var quickenClock = sync.OnceFunc(func() { regexp2.SetTimeoutCheckPeriod(briefTim
 
 func newProgram(t *translation) *program {
 	p := &program{translation: t}
-	for where := range p.linear {
-		p.linear[where] = sync.OnceValue(func() *regexp.Regexp {
-			// What Go refuses, such as a count above 1,000, is left to the other engine.
-			re, _ := regexp.Compile(fmt.Sprintf(wrappers[where], linearAnchors.Replace(t.source)))
-			return re
-		})
+	before, mark := t.finalAnchor()
+	p.finalMark, p.isOnlyEnd = mark, mark != "" && before == ""
+	for end := range p.linear {
+		if ending(end) != noBreak && mark == "" {
+			break
+		}
+		for where := range p.linear[end] {
+			p.linear[end][where] = sync.OnceValue(func() *regexp.Regexp {
+				source := t.source
+				if ending(end) != noBreak {
+					source = before + "()(?:" + endings[end] + `)?\z`
+				}
+				// What Go refuses, such as a count above 1,000, is left to the other engine.
+				re, _ := regexp.Compile(fmt.Sprintf(wrappers[where], linearAnchors.Replace(source)))
+				return re
+			})
+		}
 	}
 	for where := range p.brief {
 		p.brief[where], p.patient[where] = p.backtracking(placement(where), briefTime), p.backtracking(placement(where), searchTime)
@@ -80,17 +96,31 @@ func (p *program) backtracking(where placement, limit time.Duration) func() (*re
 	})
 }
 
+func (p *program) endingOf(text string) ending {
+	switch {
+	case p.finalMark == "" || !strings.HasSuffix(text, "\n"):
+		return noBreak
+	case p.finalMark == markLastLineEnd && strings.HasSuffix(text, "\r\n"):
+		return returnAndFeed
+	}
+	return lineFeed
+}
+
 // linearFor returns Go's engine if it gives Java's answer for this text, else nil.
 // The two disagree on which characters end a line, and on a line end that closes the text.
 func (p *program) linearFor(where placement, text string) *regexp.Regexp {
 	if p.backtracks || p.size > maxLinearSize {
 		return nil
 	}
-	if p.endsBeforeBreak || p.startsLines {
+	end := p.endingOf(text)
+	if p.endsBeforeBreak && end == noBreak || p.startsLines {
 		last, _ := utf8.DecodeLastRuneInString(text)
 		if text == "" && p.startsLines || strings.ContainsRune(lineBreaks, last) {
 			return nil
 		}
+	}
+	if where == whole {
+		end = noBreak // nothing may be left after the $
 	}
 	if p.multiline {
 		for _, lineBreak := range lineBreaks[1:] {
@@ -99,7 +129,7 @@ func (p *program) linearFor(where placement, text string) *regexp.Regexp {
 			}
 		}
 	}
-	return p.linear[where]()
+	return p.linear[end][where]()
 }
 
 func (p *program) test(where placement, text string, pacer Pacer) (bool, error) {
@@ -141,8 +171,8 @@ func (p *program) testPatiently(where placement, text string, pacer Pacer) (bool
 }
 
 func (p *program) findAll(text string, pacer Pacer, yield func([]int) bool) error {
-	re := p.linearFor(anywhere, text)
-	if re == nil || p.looksBack && p.linear[afterFirst]() == nil {
+	re, end := p.linearFor(anywhere, text), p.endingOf(text)
+	if re == nil || p.looksBack && p.linear[end][afterFirst]() == nil {
 		return p.findAllBacktracking(text, pacer, true, yield)
 	}
 	budget := newBudget(text, pacer)
@@ -151,7 +181,11 @@ func (p *program) findAll(text string, pacer Pacer, yield func([]int) bool) erro
 		prefix, literal = "", false
 	}
 	var literalMatch []int
-	for from := 0; from <= len(text); {
+	from := 0
+	if p.isOnlyEnd {
+		from = len(text) - len(endings[end])
+	}
+	for from <= len(text) {
 		skip := strings.Index(text[from:], prefix)
 		if skip < 0 {
 			return nil
@@ -163,7 +197,7 @@ func (p *program) findAll(text string, pacer Pacer, yield func([]int) bool) erro
 			literalMatch = append(literalMatch[:0], from, from+len(prefix))
 			match, err = literalMatch, budget.spend(skip+64)
 		} else {
-			match, err = p.findLinear(text, from, &budget)
+			match, err = p.findLinear(text, from, end, &budget)
 		}
 		if err != nil || match == nil {
 			return err
@@ -173,20 +207,20 @@ func (p *program) findAll(text string, pacer Pacer, yield func([]int) bool) erro
 			_, width := utf8.DecodeRuneInString(text[from:])
 			from += max(width, 1)
 		}
-		if !yield(match) {
+		if !yield(match) || p.onlyAtStart() {
 			break
 		}
 	}
 	return nil
 }
 
-func (p *program) findLinear(text string, from int, budget *budget) (match []int, err error) {
+func (p *program) findLinear(text string, from int, end ending, budget *budget) (match []int, err error) {
 	where := anywhere
 	if from > 0 && p.looksBack {
 		_, width := utf8.DecodeLastRuneInString(text[:from])
 		where, from = afterFirst, from-width
 	}
-	re := p.linear[where]()
+	re := p.linear[end][where]()
 	if steps := (len(text) - from) * p.size; steps <= sliceSteps {
 		match, err = re.FindStringSubmatchIndex(text[from:]), budget.spend(steps)
 	} else {
@@ -196,6 +230,12 @@ func (p *program) findLinear(text string, from int, budget *budget) (match []int
 	}
 	if match != nil && where == afterFirst {
 		match = match[2:]
+	}
+	if mark := len(match) - 2; match != nil && end != noBreak {
+		if match[mark] >= 0 {
+			match[1] = match[mark]
+		}
+		match = match[:mark]
 	}
 	for i, offset := range match {
 		if offset >= 0 {

@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -136,7 +137,7 @@ func TestLongSearchesReachCheckpoints(t *testing.T) {
 func TestEnginesAgree(t *testing.T) {
 	atoms := strings.Fields(`a b é . \w \W \s ^ $ \b \B \A \z \Z [^a] (a) (a|ab) (?:b|\n) (?m) (?i) (?s) (?d) |`)
 	quantifiers := []string{"", "", "", "*", "+", "?", "*?", "{2}"}
-	pieces := []string{"a", "a", "b", "B", "é", " ", "\n", "\r\n"}
+	pieces := []string{"a", "a", "b", "B", "é", " ", "\n", "\r\n", "\r"}
 	random := rand.New(rand.NewPCG(1, 2))
 	matches := func(re *Regexp, text string) (all [][]int) {
 		require.NoError(t, re.FindAll(text, nil, func(match []int) bool {
@@ -146,21 +147,28 @@ func TestEnginesAgree(t *testing.T) {
 		return all
 	}
 	compared := 0
-	for range 5000 {
+	for range 10_000 {
 		var pattern, text string
 		for range 1 + random.IntN(4) {
 			pattern += atoms[random.IntN(len(atoms))] + quantifiers[random.IntN(len(quantifiers))]
 		}
+		pattern += []string{"", "", "$"}[random.IntN(3)]
 		for range random.IntN(7) {
 			text += pieces[random.IntN(len(pieces))]
 		}
 		if chosen, err := Compile(pattern); err == nil {
 			backtracking := compile(t, "(?!\x00)(?:"+pattern+")")
 			require.Equal(t, matches(backtracking, text), matches(chosen, text), "%s on %q", pattern, text)
+			for _, where := range []placement{anywhere, whole} {
+				want, wantErr := backtracking.test(where, text, nil)
+				got, err := chosen.test(where, text, nil)
+				require.NoError(t, errors.Join(wantErr, err))
+				require.Equal(t, want, got, "%s on %q", pattern, text)
+			}
 			compared++
 		}
 	}
-	assert.Greater(t, compared, 3000)
+	assert.Greater(t, compared, 6000)
 }
 
 // account is a Caller that can refuse to wait for a long search.

@@ -48,6 +48,7 @@ type translation struct {
 	multiline       bool // has ^ or $ under (?m)
 	startsLines     bool // has ^ under (?m)
 	endsBeforeBreak bool // has an anchor that also matches before a final line break
+	branches        bool // has | outside any group
 }
 
 // weight estimates the bytes that a compiled form takes.
@@ -187,6 +188,7 @@ func (t *translator) alternatives() fragment {
 			return all
 		}
 		source.WriteByte('|')
+		t.branches = t.branches || t.depth == 0
 		all.size++
 	}
 }
