@@ -2,7 +2,6 @@ package archive
 
 import (
 	"archive/tar"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -112,20 +111,20 @@ func readProperties(call host.Call, content *io.SectionReader) (map[string]strin
 	var value []byte
 	for {
 		token, err := tokens.Next()
-		switch token := token.(type) {
-		case nil:
-			if err == io.EOF {
-				return properties, nil
-			}
+		if err == io.EOF {
+			return properties, nil
+		} else if err != nil {
 			return nil, err
-		case xml.StartElement:
+		}
+		switch token.Kind {
+		case xmltext.Start:
 			if key, value = "", value[:0]; len(token.Attr) == 1 && token.Attr[0].Name.Local == "key" {
 				key = token.Attr[0].Value
 			}
 			size += len(key)
-		case xml.CharData:
-			value, size = append(value, token...), size+len(token)
-		case xml.EndElement:
+		case xmltext.Text:
+			value, size = append(value, token.Text...), size+len(token.Text)
+		case xmltext.End:
 			if token.Name.Local == "entry" {
 				properties[key] = string(value)
 			}
