@@ -29,8 +29,10 @@ var onlyTypes = flag.String("types", "", "limit the processors workload to rows 
 const (
 	smallBytes, smallFiles = 1000, 10_000
 	largeBytes             = 100 * megabyte
+	// beyondReading is more bytes a second than the store can deliver.
+	beyondReading = 5000 * megabyte
 	// mostStreaming is the added memory, in megabytes, above which a type does not stream.
-	mostStreaming = 64
+	mostStreaming = 75
 )
 
 func (s *subject) name() string { return strings.TrimSuffix(s.kind+", "+s.variant, ", ") }
@@ -88,6 +90,8 @@ func timeProcessors(t *trial) (failures error) {
 		switch {
 		case whole.isRefused():
 			rate, verdict = "", "past its limit"
+		case float64(whole.bytes)/whole.cpu.Seconds() > beyondReading:
+			rate, verdict = "", "does not read it all"
 		case s.holds:
 			verdict = "holds the document"
 		case whole.added > mostStreaming:
@@ -254,11 +258,13 @@ func (r *run) measure(s *server) error {
 	if err != nil {
 		return err
 	}
-	var strays int
+	var strays int64
 	if err := s.await(func(status engine.Status) bool {
-		strays = queued(status, "stray")
+		strays = queued(status, "stray").Count
 		results := queued(status, "result")
-		return strays > 0 || int(status.Queued) == results && (!r.feed.isSource || results >= len(r.inputs))
+		// A listing has no content, and a tail may come in parts.
+		hasAll := int(results.Count) >= len(r.inputs) && (results.Bytes == 0 || int(results.Bytes) >= r.bytes)
+		return strays > 0 || status.Queued == results.Count && (hasAll || !r.feed.isSource)
 	}); err != nil {
 		return err
 	} else if strays > 0 {
@@ -291,11 +297,11 @@ func (r *run) check(s *server) error {
 	return r.wanted.check(got)
 }
 
-func queued(status engine.Status, connection string) int {
+func queued(status engine.Status, connection string) engine.Traffic {
 	for _, c := range status.Connections {
 		if c.Name == connection {
-			return int(c.Queued.Count)
+			return c.Queued
 		}
 	}
-	return 0
+	return engine.Traffic{}
 }

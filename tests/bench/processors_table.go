@@ -128,7 +128,7 @@ var contentSubjects = []subject{
 	{kind: "CryptographicHashContent", got: attribute("content_SHA-256"), want: changed(func(text []byte) []byte { return fmt.Appendf(nil, "%x", sha256.Sum256(text)) })},
 	{kind: "ConvertCharacterSet", properties: "Input Character Set: ISO-8859-1, Output Character Set: UTF-8",
 		input: lines("%d %s\xb0 %s").whole, want: as(lines("%d %s° %s"))},
-	{kind: "IdentifyMimeType", input: jsonArray.whole, want: func(_ sample, item func([]byte)) { item([]byte("application/json")) }, got: attribute("mime.type")},
+	{kind: "IdentifyMimeType", want: changed(func([]byte) []byte { return []byte("text/plain") }), got: attribute("mime.type")},
 	{kind: "ModifyBytes", properties: "Start Offset: 10 B", want: changed(func(text []byte) []byte { return text[10:] })},
 	{kind: "PackageFlowFile", got: packaged},
 	{kind: "MergeContent", variant: "concatenation", result: "merged", want: each("%d %s %s"), got: byLine},
@@ -157,7 +157,7 @@ var (
 var edgeSubjects = []subject{
 	{kind: "ListFile", properties: "Input Directory: in", feed: feed{files: true, isSource: true}, want: named("%s"), got: attribute("filename"), fewer: 5},
 	{kind: "FetchFile", properties: "File to Fetch: 'in/${filename}'", feed: feed{files: true}, fewer: 5},
-	{kind: "TailFile", properties: `Tailing Mode: Multiple files, Base Directory: in, Files to Tail: '.*'`, feed: feed{files: true, isSource: true}, fewer: 20},
+	{kind: "TailFile", properties: `Tailing Mode: Multiple files, Base Directory: in, Files to Tail: '.*'`, feed: feed{files: true, isSource: true}, want: each("%d %s %s"), got: byLine, fewer: 20},
 	{kind: "ListenHTTP", properties: "Listening Port: PORT, Base Path: /", feed: feed{posts: true, isSource: true}, fewer: 5},
 	{kind: "HandleHttpResponse", variant: "with HandleHttpRequest", properties: "HTTP Context Map: requests, HTTP Status Code: 200", feed: feed{posts: true, isSource: true}, fewer: 5,
 		before: &subject{kind: "HandleHttpRequest", properties: "Listening Port: PORT, HTTP Context Map: requests"}},
