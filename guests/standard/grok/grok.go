@@ -33,7 +33,7 @@ func Components() []sdk.Component {
 			},
 			{Name: destination, Default: toAttributes, Allowed: []string{toAttributes, toContent}, Description: "Where the captures go."},
 			{Name: characterSet, Default: "UTF-8", Kind: hostabi.KindCharset, Description: "That of the content."},
-			{Name: bufferSize, Default: "1 MB", Kind: hostabi.KindSize, Description: "How much of the content is searched, up to 64 MB."},
+			kit.SearchedProperty(bufferSize),
 			kit.Flag(namedOnly, false, "Leaves out the patterns that name no field, which otherwise capture under their own names.", "Named captures only"),
 			kit.Flag(keepEmpty, true, "Whether a pattern that took no part in the match gives null."),
 		},
@@ -59,7 +59,7 @@ func validate(c sdk.Context) error {
 
 func start(c sdk.Context) (sdk.Trigger, error) {
 	onlyNamed, keepsEmpty, asContent := c.Property(namedOnly).Bool(), c.Property(keepEmpty).Bool(), c.Property(destination).Text == toContent
-	charset, most := c.Property(characterSet).Text, c.Property(bufferSize).Size()
+	charset, most := c.Property(characterSet).Text, kit.SearchedSize(c, bufferSize)
 	var captures []string
 	return sdk.Each(func(_ sdk.Session, file sdk.FlowFile) (string, error) {
 		answer, err := sdk.Call("grok.extract", arguments(onlyNamed).Int(int64(file)).Text(charset).Int(most).Bool(keepsEmpty).Bool(asContent))

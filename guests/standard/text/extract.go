@@ -33,7 +33,7 @@ var patternFlags = [...]struct{ property, letter, description string }{
 func extractText() sdk.Processor {
 	properties := []sdk.Property{
 		charsetProperty(),
-		searchedProperty(bufferSize),
+		kit.SearchedProperty(bufferSize),
 		{Name: groupLength, Kind: hostabi.KindPositive, NiFiDefault: "1024", Description: "The most characters in an attribute; the rest is cut off. Unset, nothing is."},
 		{Name: "Enable Canonical Equivalence", Allowed: []string{"false"}, Default: "false", Description: "Characters are compared as they are stored."},
 	}
@@ -81,7 +81,7 @@ type extractor struct {
 
 func newExtractor(c sdk.Context) (*extractor, error) {
 	e := &extractor{
-		charset: c.Property(characterSet).Text, size: searchedSize(c, bufferSize), length: math.MaxInt64,
+		charset: c.Property(characterSet).Text, size: kit.SearchedSize(c, bufferSize), length: math.MaxInt64,
 		named: c.Property(namedGroups).Bool(), withWhole: c.Property(groupZero).Bool(), matches: 1,
 	}
 	if length := c.Property(groupLength); length.Text != "" {

@@ -28,7 +28,7 @@ func routeOnContent() sdk.Processor {
 				Description: "Whether a pattern must match all that is searched, or any part.",
 			},
 			charsetProperty(),
-			searchedProperty(contentBufferSize),
+			kit.SearchedProperty(contentBufferSize),
 		},
 		Dynamic: &sdk.Dynamic{
 			Description: "A regular expression. What an expression in it gives is plain text.",
@@ -47,7 +47,7 @@ func validateContentRouter(c sdk.Context) error {
 }
 
 func startContentRouter(c sdk.Context) (sdk.Trigger, error) {
-	charset, size, exactly := c.Property(characterSet).Text, searchedSize(c, contentBufferSize), c.Property(matchRequirement).Text == matchExactly
+	charset, size, exactly := c.Property(characterSet).Text, kit.SearchedSize(c, contentBufferSize), c.Property(matchRequirement).Text == matchExactly
 	routes := dynamicSettings(c)
 	var (
 		arguments hostabi.Fields

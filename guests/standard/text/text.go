@@ -3,7 +3,6 @@
 package text
 
 import (
-	"math"
 	"strconv"
 
 	"github.com/weirflow/weir/guests/sdk"
@@ -25,21 +24,6 @@ func Components() []sdk.Component {
 
 func charsetProperty() sdk.Property {
 	return sdk.Property{Name: characterSet, Kind: hostabi.KindCharset, Default: "UTF-8", Description: "That of the content."}
-}
-
-// searchedProperty has no default, since a search that stops early gives a wrong answer.
-func searchedProperty(name string) sdk.Property {
-	return sdk.Property{
-		Name: name, Kind: hostabi.KindSize, NiFiDefault: "1 MB",
-		Description: "How much of the content is searched, from its start. Unset, all of it is, and it must fit in the session's memory.",
-	}
-}
-
-func searchedSize(c sdk.Context, name string) int64 {
-	if size := c.Property(name); size.Text != "" {
-		return size.Size()
-	}
-	return math.MaxInt64
 }
 
 func about(property string, err error) error {

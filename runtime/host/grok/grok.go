@@ -11,6 +11,7 @@ import (
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/host/regex"
 	"github.com/weirflow/weir/runtime/host/resource"
+	"github.com/weirflow/weir/runtime/host/text"
 	"github.com/weirflow/weir/runtime/record"
 	"github.com/weirflow/weir/runtime/record/grok"
 )
@@ -46,11 +47,11 @@ func (c choice) compile(call host.Call) (*grok.Expression, int, error) {
 	if err != nil {
 		return nil, 0, resource.About(c.patterns, err)
 	}
-	text, err := resource.Value(call, c.expression)
+	source, err := resource.Value(call, c.expression)
 	if err != nil {
 		return nil, 0, err
 	}
-	compiled, err := grok.Compile(text, definitions, c.scope)
+	compiled, err := grok.Compile(source, definitions, c.scope)
 	if err != nil {
 		return nil, 0, invalid("property %q: %v", c.expression, err)
 	}
@@ -77,32 +78,30 @@ func extract(call host.Call, arguments *hostabi.FieldReader, answer hostabi.Fiel
 		return nil, err
 	}
 	content := call.Content(file)
-	in := record.NewInput(call, record.Decode(io.NewSectionReader(content, 0, min(max(most, 0), content.Size())), charset))
-	defer in.Close()
-	for !in.Ended() {
-		if err := in.More(); err != nil {
-			return nil, err
+	size := min(max(most, 0), content.Size())
+	err = text.Search(call, record.Decode(io.NewSectionReader(content, 0, size), charset), size, func(call host.Call, whole string) error {
+		found, err := grok.Search{Pacer: call, KeepEmpty: keepEmpty}.Find(expression, whole)
+		if err != nil {
+			return regex.LimitError(err)
+		} else if answer = answer.Bool(found != nil); found == nil {
+			return nil
+		} else if !toContent {
+			answer, err = appendCaptures(answer, found)
+			return err
 		}
-	}
-	found, err := grok.Search{Pacer: call, KeepEmpty: keepEmpty}.Find(expression, in.Rest())
-	if err != nil {
-		return nil, regex.LimitError(err)
-	} else if answer = answer.Bool(found != nil); found == nil {
-		return answer, nil
-	} else if !toContent {
-		return appendCaptures(answer, found)
-	}
-	out := record.NewOutput(call, file)
-	defer out.Close()
-	style := record.JSONStyle{Output: out}
-	out.Buffer = style.Append(out.Buffer, record.Nested(found), 0)
-	return answer, out.End()
+		out := record.NewOutput(call, file)
+		defer out.Close()
+		style := record.JSONStyle{Output: out}
+		out.Buffer = style.Append(out.Buffer, record.Nested(found), 0)
+		return out.End()
+	})
+	return answer, err
 }
 
 // appendCaptures spells an array as NiFi's attributes have it: [a, null, b].
 func appendCaptures(answer hostabi.Fields, found *record.Record) (hostabi.Fields, error) {
 	size := 0
-	text := func(v record.Value) string {
+	spell := func(v record.Value) string {
 		if size += v.Spelling(); v.IsNull() || size > regex.MaxAnswerBytes {
 			return "null"
 		}
@@ -112,11 +111,11 @@ func appendCaptures(answer hostabi.Fields, found *record.Record) (hostabi.Fields
 		if list := v.List(); list != nil {
 			items := make([]string, list.Len())
 			for i := range items {
-				items[i] = text(list.At(i))
+				items[i] = spell(list.At(i))
 			}
 			answer = answer.Text(name).Text("[" + strings.Join(items, ", ") + "]")
 		} else if !v.IsNull() {
-			answer = answer.Text(name).Text(text(v))
+			answer = answer.Text(name).Text(spell(v))
 		}
 	}
 	if size > regex.MaxAnswerBytes {

@@ -74,10 +74,25 @@ func (h head) search(call host.Call, patterns *hostabi.FieldReader, visit visito
 	if err != nil {
 		return err
 	}
-	return host.WithinMemory(call, "split it, or set a buffer size to search only its start", func(call host.Call) error {
+	return host.WithinMemory(call, searchAdvice, func(call host.Call) error {
 		from := openSource(call, h.file, set, h.size)
 		defer from.close()
 		return from.search(patterns, visit)
+	})
+}
+
+const searchAdvice = "split it, or set a buffer size to search only its start"
+
+// Search gives all of a text, of about that size, to a search that keeps no part of it.
+func Search(call host.Call, text io.Reader, size int64, search func(call host.Call, text string) error) error {
+	return host.WithinMemory(call, searchAdvice, func(call host.Call) error {
+		from := newSource(call, text, size)
+		defer from.close()
+		whole, err := from.whole()
+		if err != nil {
+			return err
+		}
+		return search(call, whole)
 	})
 }
 

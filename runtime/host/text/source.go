@@ -38,9 +38,13 @@ func openSource(call host.Call, file hostabi.Handle, set charset, most int64) *s
 	if most < content.Size() {
 		content = io.NewSectionReader(content, 0, max(most, 0))
 	}
+	return newSource(call, set.reader(content), content.Size())
+}
+
+func newSource(call host.Call, reader io.Reader, size int64) *source {
 	window := windows.Get().(*[windowSize + 1]byte)
 	return &source{
-		call: call, reader: set.reader(content), size: content.Size(),
+		call: call, reader: reader, size: size,
 		memory: tab.Tab{Payer: call}, window: window, buffer: window[:0],
 	}
 }
