@@ -88,8 +88,9 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 	}
 	switch kind {
 	case hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog, hostabi.KindResource:
-		path, isPath := property.Value.Prefix(), true
+		path := property.Value.Prefix()
 		if kind == hostabi.KindResource {
+			var isPath bool
 			if path, isPath = ResourcePath(path); !isPath {
 				return
 			}

@@ -41,11 +41,11 @@ func groupUntilClosed(tokens *[]string) string {
 			afterOperand = true
 		case next == "+" || next == "-" || afterOperand && (next == "*" || next == "div" || next == "mod"):
 			end(next, true)
-		case strings.Contains(",=!<>", next) || afterOperand && (next == "and" || next == "or"):
+		case strings.Trim(next, ",=!<>") == "" || afterOperand && (next == "and" || next == "or"):
 			end(next, false)
 		default:
 			if operand.WriteString(next); strings.TrimSpace(next) != "" {
-				afterOperand = !strings.Contains("/@:|", next)
+				afterOperand = strings.Trim(next, "/@:|") != ""
 			}
 		}
 	}
