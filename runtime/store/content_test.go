@@ -123,3 +123,18 @@ func TestALostPageIsReportedAndWrittenOff(t *testing.T) {
 	require.Zero(t, f.queue("q").Stats().Total())
 	require.Contains(t, f.logs.String(), "missing from the store")
 }
+
+func TestAScratchStoreReadsLargeContentBack(t *testing.T) {
+	scratch, err := newFixture(t, Options{}).Scratch(64 << 20)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, scratch.Close()) }()
+	tenant, err := scratch.Tenant("t")
+	require.NoError(t, err)
+	f := &fixture{Store: scratch, t: t, tenant: tenant}
+	contents := [][]byte{noise(1, 9<<20), noise(2, 5<<20+17)}
+	f.put("q", contents...)
+	for _, content := range contents {
+		_, record := f.take("q")
+		require.True(t, bytes.Equal(content, f.read(&record.Content)))
+	}
+}

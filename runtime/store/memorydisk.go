@@ -10,7 +10,11 @@ import (
 )
 
 // MemoryDisk is a disk for tests, which knows what was synced.
-type MemoryDisk struct{ files *vfs.MemFS }
+type MemoryDisk struct {
+	files *vfs.MemFS
+	// isScratch says that it need not know.
+	isScratch bool
+}
 
 // NewMemoryDisk makes an empty disk.
 func NewMemoryDisk() *MemoryDisk { return &MemoryDisk{files: vfs.NewCrashableMem()} }

@@ -123,15 +123,20 @@ func Open(options Options) (*Store, error) {
 	return s, nil
 }
 
+// stagingFolder has the tables of blobs until they are ingested.
+const stagingFolder = "staging"
+
 func (s *Store) openFiles(disk *MemoryDisk) error {
 	files := vfs.Default
 	if disk != nil {
-		files = disk.files
+		if files = disk.files; disk.isScratch {
+			files = wholeTables{files}
+		}
 	} else if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
 	s.fs = vfs.OnDiskFull(files, func() { _ = files.Remove(s.ballastPath()) })
-	s.stagingDir = s.fs.PathJoin(s.dir, "staging")
+	s.stagingDir = s.fs.PathJoin(s.dir, stagingFolder)
 	return s.openDatabase()
 }
 
