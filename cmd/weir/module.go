@@ -120,6 +120,9 @@ func (u *moduleUpload) run(c call, path string) (workspace.ModuleInfo, error) {
 	progress := terminal.Track(c.notes, "Uploading "+name, bytes.NewReader(wasm), int64(len(wasm)))
 	defer progress.Stop()
 	info, err := c.client.UploadModule(c.ctx, name, progress, client.UploadOptions{Signature: signature, Stage: u.stage})
+	if err != nil && u.name == "" && strings.Contains(err.Error(), "cannot name a module") {
+		return info, fmt.Errorf("%w; give another with --name", err)
+	}
 	return info, explainBreakage(err)
 }
 

@@ -70,6 +70,9 @@ func withTokens(secrets []string) []string {
 	return all
 }
 
+// asInJavaScript turns url.QueryEscape's spelling into encodeURIComponent's.
+var asInJavaScript = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+
 // newRedactor also hides secrets as a URL or a quoted string spells them. It returns nil if there is nothing to hide.
 func newRedactor(secrets []string) *strings.Replacer {
 	var pairs []string
@@ -78,7 +81,9 @@ func newRedactor(secrets []string) *strings.Replacer {
 		if secret != "" {
 			inQuery, quoted := url.QueryEscape(secret), strconv.Quote(secret)
 			pairs = append(pairs, quoted[1:len(quoted)-1], flow.Masked)
-			pairs = append(pairs, inQuery, flow.Masked, strings.ReplaceAll(inQuery, "+", "%20"), flow.Masked, secret, flow.Masked)
+			for _, spelling := range []string{inQuery, strings.ReplaceAll(inQuery, "+", "%20"), asInJavaScript.Replace(inQuery), secret} {
+				pairs = append(pairs, spelling, flow.Masked)
+			}
 		}
 	}
 	if pairs == nil {

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,6 +78,9 @@ func (q *Queue) Replay(uuid string) (Replay, error) {
 		attributes[r.hide(key)] = r.hide(value)
 	}
 	r.FlowFile.Attributes = attributes
+	if why := r.FlowFile.Quarantine; why != nil {
+		why.Reason = r.hide(why.Reason)
+	}
 	processor := &g.plan.Nodes[at].Component
 	for _, service := range servicesUsedBy(g.plan, processor) {
 		r.Services = append(r.Services, r.describe(service))
@@ -94,11 +98,15 @@ type replayer struct {
 	fileBytes int
 }
 
+// unmarkedSecret finds a URL's password and a bearer token, which the flow may
+// not call sensitive. One with braces is an expression, and stays.
+var unmarkedSecret = regexp.MustCompile(`(://[^/\s:@{]*:)[^/\s{]+(@)|^((?i)bearer )[^\s{]+$`)
+
 func (r *replayer) hide(text string) string {
-	if r.secrets == nil {
-		return text
+	if r.secrets != nil {
+		text = r.secrets.Replace(text)
 	}
-	return r.secrets.Replace(text)
+	return unmarkedSecret.ReplaceAllString(text, "${1}${3}"+flow.Masked+"${2}")
 }
 
 func (r *replayer) omit(format string, values ...any) {
@@ -126,7 +134,7 @@ func (r *replayer) describe(c *flow.Component) ReplayComponent {
 			value = r.names[property.Service]
 		case !property.Given:
 			continue
-		case property.Sensitive:
+		case property.Sensitive, property.Dynamic && strings.EqualFold(property.Name, "Authorization") && property.Value.IsConstant():
 			value = standIn(declared)
 			r.omit("%s: the sensitive property %q has a stand-in", c.Path, property.Name)
 		case declared.Kind == hostabi.KindFile && property.Value.IsConstant():

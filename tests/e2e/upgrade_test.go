@@ -237,6 +237,15 @@ services:
 	assert.Contains(t, sh.read("case/files/1-patterns"), "CODE [a-z]+")
 }
 
+func TestAReplayLeavesOutCredentialsThatAreNotMarked(t *testing.T) {
+	sh := newShell(t)
+	sh.write("f.yaml", through(`type: ExecuteScript, autoTerminate: [failure], properties: {Authorization: open-sesame, address: "ftp://bob:open-sesame@host",
+      Script Body: "session.get(); throw new Error('not at ' + context.getProperty('address').getValue())"}`))
+	sh.fails("run", "f.yaml", "--until-idle", "--max-traps", "1", "--send", "in=-")
+	sh.weir("replay", "f.yaml", "--output", "case")
+	sh.assertReplays("case", "not at ftp://bob:********@host")
+}
+
 func TestInspectSaysWhyAModuleIsNotAdmitted(t *testing.T) {
 	sh := newShell(t)
 	sh.write("m.wasm", string(testguests.Versioned(t, "1")))
@@ -249,6 +258,8 @@ func TestInspectSaysWhyAModuleIsNotAdmitted(t *testing.T) {
 
 	sh.serve()
 	sh.weir("push", "m.wasm", "--name", "uploaded")
+	sh.write("my m.wasm", sh.read("m.wasm"))
+	assert.Contains(t, sh.fails("push", "my m.wasm"), "give another with --name")
 	assert.Equal(t, true, sh.json("inspect uploaded", "admitted"))
 	sh.weir("key", "generate", "release")
 	sh.weir("module", "trust", "release.pub")
