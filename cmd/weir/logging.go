@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 )
@@ -43,6 +44,10 @@ func (o *logOptions) structured(out io.Writer) *slog.Logger {
 type notes struct{ logger *slog.Logger }
 
 func (n notes) Write(text []byte) (int, error) {
-	n.logger.Log(context.Background(), slog.LevelInfo, strings.TrimSpace(string(text)))
-	return len(text), nil
+	message := strings.TrimSpace(string(text))
+	if message == "" {
+		return len(text), nil
+	}
+	// The handler takes it at any --log-level, as the screen would.
+	return len(text), n.logger.Handler().Handle(context.Background(), slog.NewRecord(time.Now(), slog.LevelInfo, message, 0))
 }

@@ -36,6 +36,9 @@ test("a penalty and a yield count down", async ({ weir, page }) => {
   await page.getByTitle("Use the dark theme").click();
   await screenshot(page, "penalty-dark");
 
+  await canvas.tag("again").click();
+  await expect(canvas.inspector.getByLabel("Queue", { exact: true })).toContainText(/Longest wait\d+s/);
+  await screenshot(page, "connection");
   await canvas.tag("again").dblclick();
   await canvas.dialog.getByRole("button", { name: "Lift penalty" }).click();
   await expect(canvas.tag("again").locator("time")).toHaveCount(0);
@@ -50,6 +53,7 @@ test("a quarantined FlowFile is requeued after the script is mended", async ({ w
   await canvas.box("script").click();
   await canvas.tab("Activity");
   await expect(canvas.inspector).toContainText("mistake");
+  await expect(canvas.inspector.getByLabel("Totals")).toContainText(/Penalized2 FlowFiles.*CPU time[\d.]+ m?s/);
   await screenshot(page, "activity");
   await canvas.tab("Properties");
   await canvas.inspector.getByRole("textbox", { name: "Script Body" }).press("Control+a");
