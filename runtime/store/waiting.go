@@ -46,7 +46,7 @@ func (all *cohorts) add(lane Lane, order uint64, queued, count int64) {
 		list[at] = list[at].with(added)
 		return
 	}
-	if *all = append(list, added); len(*all) > mostCohorts {
+	if *all = append(*all, added); len(*all) > mostCohorts {
 		all.mergeClosest()
 	}
 }
