@@ -160,8 +160,9 @@ connections:
 
 const countries = "code,name\nse,Sweden\n"
 
-// assertReplays checks that a case reproduces the crash, and holds no secret.
-func (s *shell) assertReplays(folder, crash string) {
+// assertReplays checks that the folder "case" reproduces the crash, and holds no secret.
+func (s *shell) assertReplays(crash string) {
+	const folder = "case"
 	s.t.Helper()
 	assert.Contains(s.t, s.fails("test", folder), crash)
 	require.NoError(s.t, filepath.WalkDir(s.path(folder), func(path string, entry fs.DirEntry, err error) error {
@@ -187,7 +188,7 @@ func TestACrashOnAServerIsReplayed(t *testing.T) {
 	s.await("orders", func(status engine.Status) bool { return status.Quarantined == 2 })
 
 	assertContainsAll(t, sh.weir("replay", "orders", receipt.UUIDs[0], "--output", "case"), "poisoned by", `"Password" has a stand-in`, "weir test case")
-	sh.assertReplays("case", `north #{x} #{kept} in {"name":"Sweden"} after 1`)
+	sh.assertReplays(`north #{x} #{kept} in {"name":"Sweden"} after 1`)
 	assert.Contains(t, sh.fails("replay", "orders", "--output", "case"), "exists already")
 
 	sh.write("fixed.wasm", string(testguests.Versioned(t, "2")))
@@ -206,7 +207,7 @@ func TestACrashInARunIsReplayed(t *testing.T) {
 	sh.stdin = "poison"
 	assert.Contains(t, sh.fails("run", "orders.yaml", "--until-idle", "--max-traps", "1", "--param", "dir=south", "--send", "in=-"), "weir replay")
 	sh.weir("replay", "orders.yaml", "--param", "dir=south", "--output", "case")
-	sh.assertReplays("case", `poisoned by south #{kept} in {"name":"Sweden"}`)
+	sh.assertReplays(`poisoned by south #{kept} in {"name":"Sweden"}`)
 	assert.Contains(t, sh.fails("run", "orders.yaml", "--until-idle"), "1 quarantined")
 }
 
@@ -233,7 +234,7 @@ services:
 	sh.fails("run", "f.yaml", "--until-idle", "--max-traps", "1", "--send", "in=line")
 	sh.weir("replay", "f.yaml", "--output", "case")
 	require.NoError(t, os.RemoveAll(sh.path("own")))
-	sh.assertReplays("case", "memory")
+	sh.assertReplays("memory")
 	assert.Contains(t, sh.read("case/files/1-patterns"), "CODE [a-z]+")
 }
 
@@ -243,7 +244,7 @@ func TestAReplayLeavesOutCredentialsThatAreNotMarked(t *testing.T) {
       Script Body: "session.get(); throw new Error('not at ' + context.getProperty('address').getValue())"}`))
 	sh.fails("run", "f.yaml", "--until-idle", "--max-traps", "1", "--send", "in=-")
 	sh.weir("replay", "f.yaml", "--output", "case")
-	sh.assertReplays("case", "not at ftp://bob:********@host")
+	sh.assertReplays("not at ftp://bob:********@host")
 }
 
 func TestInspectSaysWhyAModuleIsNotAdmitted(t *testing.T) {
