@@ -139,6 +139,7 @@ const (
 	KindLog       Kind = "log"      // a file that is rotated within its directory
 	KindHost      Kind = "host"
 	KindAddress   Kind = "address" // one of this machine's, to listen on
+	KindBrokers   Kind = "brokers" // "host:port" or URIs, separated by commas
 	KindPort      Kind = "port"
 	KindURL       Kind = "url" // http or https
 )

@@ -25,7 +25,10 @@ import (
 	"github.com/weirflow/weir/runtime/host/grok"
 	"github.com/weirflow/weir/runtime/host/jsondoc"
 	"github.com/weirflow/weir/runtime/host/jsonschema"
+	"github.com/weirflow/weir/runtime/host/kafka"
 	"github.com/weirflow/weir/runtime/host/listener"
+	"github.com/weirflow/weir/runtime/host/messaging"
+	"github.com/weirflow/weir/runtime/host/mqtt"
 	"github.com/weirflow/weir/runtime/host/query"
 	"github.com/weirflow/weir/runtime/host/random"
 	"github.com/weirflow/weir/runtime/host/records"
@@ -87,7 +90,10 @@ func Operations(outside Outside) host.Operations {
 		grok.Operations(),
 		jsondoc.Operations(),
 		jsonschema.Operations(),
+		kafka.Operations(outside.Resolver),
 		listener.Operations(),
+		messaging.Operations(),
+		mqtt.Operations(outside.Resolver),
 		query.Operations(outside.Clock),
 		random.Operations(),
 		records.Operations(avro.Syntax, Services()),
@@ -109,6 +115,7 @@ func Services() []host.Service {
 		csv.Services(avro.Syntax),
 		avro.Services(),
 		cache.Services(),
+		[]host.Service{kafka.Service()},
 		xml.Services(avro.Syntax),
 		[]host.Service{freeform.Writer()},
 		[]host.Service{grok.Reader(avro.Syntax), jsonschema.Registry()},

@@ -109,6 +109,14 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		if port != nil {
 			p.Grants.Listen = appendNew(p.Grants.Listen, net.JoinHostPort(constantOrAny(&property), constantOrAny(port)))
 		}
+	case hostabi.KindBrokers:
+		endpoints, _ := BrokerEndpoints(property.Value.Prefix())
+		if !property.Value.IsConstant() {
+			endpoints = []string{"*:*"}
+		}
+		for _, endpoint := range endpoints {
+			p.Grants.Sockets = appendNew(p.Grants.Sockets, endpoint)
+		}
 	case hostabi.KindURL:
 		p.Grants.HTTP = appendNew(p.Grants.HTTP, urlGrant(property.Value))
 	}

@@ -43,6 +43,8 @@ func (r *report) checkValue(text string, declared *hostabi.Property) (string, er
 		err = r.checkCharset(trimmed)
 	case hostabi.KindHost, hostabi.KindAddress:
 		err = checkHost(trimmed)
+	case hostabi.KindBrokers:
+		_, err = BrokerEndpoints(trimmed)
 	case hostabi.KindURL:
 		_, err = ParseURL(trimmed)
 	case hostabi.KindBoolean:

@@ -50,6 +50,8 @@ var harmless = []struct {
 	{only: "TailFile", names: []string{"pre-allocated-buffer-size", "Preallocated Buffer Size"}},
 	// Rotation is followed whatever the strategy.
 	{only: "TailFile", names: []string{"tailfile-rolling-strategy"}, value: "Fixed name"},
+	// It matters only with a wrapper, which is refused.
+	{names: []string{"Record Metadata Strategy", "key-format", "Key Format"}},
 	// These are MiNiFi C++'s.
 	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},

@@ -162,7 +162,7 @@ func (c *manifestCheck) value(kind hostabi.Kind, scope hostabi.Scope) {
 	oneOf(c, "kind", kind,
 		hostabi.KindInteger, hostabi.KindCount, hostabi.KindPositive, hostabi.KindBoolean,
 		hostabi.KindDuration, hostabi.KindSize, hostabi.KindRegex, hostabi.KindCharset, hostabi.KindResource,
-		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog, hostabi.KindHost, hostabi.KindAddress, hostabi.KindPort, hostabi.KindURL)
+		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog, hostabi.KindHost, hostabi.KindAddress, hostabi.KindBrokers, hostabi.KindPort, hostabi.KindURL)
 	oneOf(c, "expressions", scope, hostabi.ScopeEnvironment, hostabi.ScopeFlowFile)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/weirflow/weir/guests/sdk"
 	"github.com/weirflow/weir/guests/standard/attributes"
 	"github.com/weirflow/weir/guests/standard/avro"
+	"github.com/weirflow/weir/guests/standard/brokers"
 	"github.com/weirflow/weir/guests/standard/cache"
 	"github.com/weirflow/weir/guests/standard/content"
 	"github.com/weirflow/weir/guests/standard/control"
@@ -36,6 +37,7 @@ func init() {
 	sdk.ExportShareable(slices.Concat(
 		attributes.Components(),
 		avro.Components(),
+		brokers.Components(),
 		cache.Components(),
 		content.Components(),
 		control.Components(),
