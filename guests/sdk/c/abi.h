@@ -103,6 +103,7 @@ typedef enum {
 #define WEIR_KIND_LOG "log"
 #define WEIR_KIND_HOST "host"
 #define WEIR_KIND_ADDRESS "address"
+#define WEIR_KIND_BROKERS "brokers"
 #define WEIR_KIND_PORT "port"
 #define WEIR_KIND_URL "url"
 

@@ -138,15 +138,18 @@ func (p *producer) Send(ctx context.Context, messages []messaging.Message) error
 		return p.blame(cmp.Or(ctx.Err(), err))
 	}
 	records := make([]kgo.Record, len(messages))
+	var pending sync.WaitGroup
 	var mu sync.Mutex
 	failures := map[*kgo.Record]error{}
 	promise := func(r *kgo.Record, err error) {
 		if err != nil {
 			mu.Lock()
-			defer mu.Unlock()
 			failures[r] = err
+			mu.Unlock()
 		}
+		pending.Done()
 	}
+	pending.Add(len(records))
 	now := time.Now()
 	for i, m := range messages {
 		to := m.Detail.(*address)
@@ -156,8 +159,7 @@ func (p *producer) Send(ctx context.Context, messages []messaging.Message) error
 	if err := p.client.Flush(ctx); err != nil {
 		return p.blame(err)
 	}
-	mu.Lock()
-	defer mu.Unlock()
+	pending.Wait() // a flush does not wait for the records that were refused at once
 	for i := 0; i < len(records) && len(failures) > 0; i++ {
 		if err := failures[&records[i]]; err != nil {
 			if messages[i].Err = ownFault(&records[i], err); messages[i].Err == nil {

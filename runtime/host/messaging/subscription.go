@@ -57,9 +57,11 @@ type Subscription struct {
 	// since is when the oldest of those arrived, and active when the latest did.
 	since, active time.Time
 	joined, taken bool
-	// problem is the current one. It is news until a guest has been told.
-	problem string
-	news    bool
+	// failing is set from a problem until the next sign of health.
+	failing bool
+	// news is a problem that no guest has been told, and told has those since the last message.
+	news string
+	told []string
 	// committed has the batches that are not yet known to be on disk, oldest first.
 	committed []*batch
 
@@ -124,7 +126,7 @@ func (s *Subscription) Deliver(ctx context.Context, messages ...*Message) bool {
 		var retry <-chan time.Time
 		s.mu.Lock()
 		if full, first := s.isFull(), len(s.waiting) == 0; !full && s.component.Keep(memory) {
-			if s.active, s.problem = time.Now(), ""; first {
+			if s.active, s.failing, s.told = time.Now(), false, nil; first {
 				s.since = s.active
 			}
 			s.waiting, s.waitingBytes = append(s.waiting, messages...), s.waitingBytes+size
@@ -152,12 +154,12 @@ func (s *Subscription) Deliver(ctx context.Context, messages ...*Message) bool {
 // Joined says that the broker has accepted the subscription.
 func (s *Subscription) Joined() {
 	s.mu.Lock()
-	s.joined, s.active, s.problem = true, time.Now(), ""
+	s.joined, s.active, s.failing = true, time.Now(), false
 	s.mu.Unlock()
 	s.component.Wake()
 }
 
-// Report passes a problem on to the guest, unless it is still the same one.
+// Report passes a problem on to the guest, unless that has been told of it since the last message.
 func (s *Subscription) Report(problem error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -165,8 +167,10 @@ func (s *Subscription) Report(problem error) {
 }
 
 func (s *Subscription) noteProblem(problem error) {
-	if text := problem.Error(); text != s.problem {
-		s.problem, s.news = text, true
+	const remembered = 8
+	s.failing = true
+	if text := problem.Error(); !slices.Contains(s.told, text) {
+		s.news, s.told = text, append(s.told[max(len(s.told)+1-remembered, 0):], text)
 		s.component.Wake()
 	}
 }
@@ -185,16 +189,14 @@ func (s *Subscription) claim() (messages []*Message, again time.Duration, proble
 	const soon = 100 * time.Millisecond
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.news {
-		problem, s.news = s.problem, false
-	}
+	problem, s.news = s.news, ""
 	switch rest := s.linger - time.Since(s.since); {
 	case s.taken:
 		return nil, soon, problem
 	case len(s.waiting) > 0 && rest > 0 && !s.isFull():
 		return nil, rest, problem
 	case len(s.waiting) > 0:
-	case s.problem != "":
+	case s.failing:
 		return nil, 0, problem
 	case !s.joined:
 		return nil, quietTime, problem

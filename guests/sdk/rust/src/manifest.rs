@@ -59,6 +59,7 @@ pub enum Kind {
     Log,
     Host,
     Address,
+    Brokers,
     Port,
     Url,
 }
@@ -80,6 +81,7 @@ impl Json for Kind {
             Self::Log => "log".json(),
             Self::Host => "host".json(),
             Self::Address => "address".json(),
+            Self::Brokers => "brokers".json(),
             Self::Port => "port".json(),
             Self::Url => "url".json(),
         }
