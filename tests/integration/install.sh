@@ -18,6 +18,18 @@ if [ ! -x /usr/sbin/vsftpd ]; then
 	as_root update-rc.d vsftpd disable
 fi
 
+if [ ! -x /usr/sbin/mosquitto ]; then
+	install_packages mosquitto
+	# The tests start brokers of their own.
+	as_root invoke-rc.d mosquitto stop || true
+	as_root update-rc.d mosquitto disable
+fi
+
+# Maven fetches Kafka's broker.
+if ! command -v mvn >/dev/null || ! command -v java >/dev/null; then
+	install_packages maven default-jre-headless
+fi
+
 if ! command -v clang >/dev/null || ! command -v wasm-ld >/dev/null; then
 	install_packages clang lld
 fi

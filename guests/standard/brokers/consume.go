@@ -42,7 +42,6 @@ func (c *consumer) trigger(s sdk.Session) error {
 	}
 	switch {
 	case count > 0:
-		s.WakeAfter(0)
 		return c.writeAll(s)
 	case again > 0:
 		s.WakeAfter(time.Duration(again) * time.Millisecond)

@@ -152,6 +152,7 @@ func (p *publisher) giveUp(s sdk.Session, problem string) {
 		p.outage = problem
 	}
 	s.Yield()
+	p.batch = 1 // a broker may disconnect because of one message
 	for _, sent := range p.sent {
 		if p.rollBack {
 			sent.file.Skip()

@@ -119,8 +119,22 @@ func (s *Subscription) isFull() bool {
 }
 
 // Deliver waits while a full batch does, which is how back pressure stops the
-// reading. If the context ends first, it gives false.
-func (s *Subscription) Deliver(ctx context.Context, messages ...*Message) bool {
+// reading, or until the context ends.
+func (s *Subscription) Deliver(ctx context.Context, messages ...*Message) {
+	const pieceBytes = 2 << 20 // so that a small quota has room for one
+	for len(messages) > 0 {
+		count := 0
+		for size := 0; count < len(messages) && size < pieceBytes; count++ {
+			size += len(messages[count].Value)
+		}
+		if !s.admit(ctx, messages[:count]) {
+			return
+		}
+		messages = messages[count:]
+	}
+}
+
+func (s *Subscription) admit(ctx context.Context, messages []*Message) bool {
 	memory, size := s.weigh(messages)
 	for {
 		var retry <-chan time.Time

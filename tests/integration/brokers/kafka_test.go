@@ -174,11 +174,12 @@ func (k kafka) checksAdvertisedBrokers() {
 func (k kafka) survivesPowerCuts() {
 	const count = 6000
 	k.produce(flowtest.Contents(numbered(count))...)
-	source, seen := k.source("ConsumeKafka", "max.poll.records: 100, session.timeout.ms: 3000", "success"), map[string]int{}
+	var network cable
+	source, seen := k.source("ConsumeKafka", "max.poll.records: 100, session.timeout.ms: 3000", "success", flowtest.WithResolver(&network)), map[string]int{}
 	eventually(k.T, func() bool { return k.committed() == 500 })
 	assert.EqualValues(k, 500, source.Status().Queued, "back pressure stops the reading, and only what is stored is committed")
-	for range 3 {
-		source.PowerCutAt(flowtest.CutPoint{Operation: "messages.take", Skip: 1}, nil, func() { gatherOnce(source, seen) })
+	for range 2 {
+		network.cutPower(k.T, source, seen)
 	}
 	gather(k.T, source, seen, count)
 	eventually(k.T, func() bool { gatherOnce(source, seen); return k.committed() == count })

@@ -6,9 +6,11 @@ package brokers
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -61,7 +63,7 @@ connections:
 
 func start(t *testing.T, flow string, options ...flowtest.Option) *flowtest.Rig {
 	t.Helper()
-	rig := flowtest.New(t, append(options, flowtest.WithResolver(loopback{}))...)
+	rig := flowtest.New(t, append([]flowtest.Option{flowtest.WithResolver(loopback{})}, options...)...)
 	rig.Deploy(flow)
 	rig.Start()
 	return rig
@@ -82,7 +84,7 @@ func numbered(count int) (files []flowtest.File) {
 // gather drains a source until it has given count different contents, and adds to their tally.
 func gather(t *testing.T, source *flowtest.Rig, seen map[string]int, count int) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); len(seen) < count; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(flowtest.Patience); len(seen) < count; time.Sleep(5 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "%d of %d have arrived\n%s", len(seen), count, source.Logs())
 		gatherOnce(source, seen)
 	}
@@ -138,4 +140,48 @@ type loopback struct{}
 
 func (loopback) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
 	return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+}
+
+// cable is a network that fails together with the power. Otherwise the engine
+// that is being shut would go on to acknowledge what the cut has lost.
+type cable struct {
+	loopback
+	mutex       sync.Mutex
+	connections []net.Conn
+	isCut       bool
+}
+
+func (c *cable) DialContext(ctx context.Context, network, endpoint string) (net.Conn, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.isCut {
+		return nil, syscall.ENETDOWN
+	}
+	connection, err := new(net.Dialer).DialContext(ctx, network, endpoint)
+	if err == nil {
+		c.connections = append(c.connections, connection)
+	}
+	return connection, err
+}
+
+func (c *cable) set(isCut bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, connection := range c.connections {
+		_ = connection.Close()
+	}
+	c.connections, c.isCut = nil, isCut
+}
+
+// cutPower strikes just after a source that was under back pressure has gone on.
+func (c *cable) cutPower(t *testing.T, source *flowtest.Rig, seen map[string]int) {
+	t.Helper()
+	eventually(t, func() bool { return source.Status().Queued >= 500 })
+	for _, file := range source.Receive("out", 400) {
+		seen[file.Content]++
+	}
+	source.Await("more messages", func() bool { return source.Status().Queued >= 300 })
+	c.set(true)
+	source.PowerCut(nil)
+	c.set(false)
 }

@@ -95,9 +95,9 @@ func (m *mosquitto) sink(properties, failures string) *flowtest.Rig {
 }
 
 // source returns once it has subscribed.
-func (m *mosquitto) source(properties, relationships string) *flowtest.Rig {
+func (m *mosquitto) source(properties, relationships string, options ...flowtest.Option) *flowtest.Rig {
 	before := strings.Count(m.process.Output(), "Sending SUBACK")
-	rig := start(m.T, fmt.Sprintf(sourceFlow, "ConsumeMQTT", m.login(properties), relationships, m.trust))
+	rig := start(m.T, fmt.Sprintf(sourceFlow, "ConsumeMQTT", m.login(properties), relationships, m.trust), options...)
 	m.await("Sending SUBACK", before+1)
 	return rig
 }
@@ -166,12 +166,12 @@ func (m *mosquitto) namesAWrongPassword() {
 func (m *mosquitto) survivesPowerCuts() {
 	const count = 3000
 	for _, properties := range []string{"Quality of Service: 1", "Quality of Service: 2, MQTT Specification Version: 5"} {
-		source, seen := m.source("Topic Filter: a, Max Queue Size: 100, "+properties, "Message"), map[string]int{}
+		var network cable
+		source, seen := m.source("Topic Filter: a, Max Queue Size: 100, "+properties, "Message", flowtest.WithResolver(&network)), map[string]int{}
 		sink := m.sink("Topic: a, "+properties, "it")
 		sink.PowerCutAt(flowtest.CutPoint{Operation: "messages.confirm"}, nil, func() { sink.SendAll("in", numbered(count)...) })
 		for range 3 {
-			eventually(m.T, func() bool { return source.Status().Queued >= 500 })
-			source.PowerCutAt(flowtest.CutPoint{Operation: "messages.take", Skip: 1}, nil, func() { gatherOnce(source, seen) })
+			network.cutPower(m.T, source, seen)
 		}
 		gather(m.T, source, seen, count)
 		source.Shut()

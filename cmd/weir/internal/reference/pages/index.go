@@ -21,7 +21,7 @@ var families = []family{
 	{"[Listening](listening.md)", regexp.MustCompile(`^Listen|Http(Request|Response|Context)`)},
 	{"[HTTP and TLS](http.md)", regexp.MustCompile(`HTTP|SSL|OAuth|Oauth`)},
 	{"Databases", regexp.MustCompile(`SQL|Database|DBCP|Hikari|TableFetch`)},
-	{"Brokers", regexp.MustCompile(`^(Consume|Publish)|Kafka`)},
+	{"[Kafka](kafka.md) and [MQTT](mqtt.md)", regexp.MustCompile(`^(Consume|Publish)|Kafka`)},
 	{"[Scripts](scripting.md)", regexp.MustCompile(`Script`)},
 	{"[Lookups](lookups.md)", regexp.MustCompile(`Lookup`)},
 	{"[The map cache](cache.md)", regexp.MustCompile(`MapCache|^(DetectDuplicate|Wait|Notify)$`)},
