@@ -52,6 +52,14 @@ var harmless = []struct {
 	{only: "TailFile", names: []string{"tailfile-rolling-strategy"}, value: "Fixed name"},
 	// It matters only with a wrapper, which is refused.
 	{names: []string{"Record Metadata Strategy", "key-format", "Key Format"}},
+	// NiFi writes this default out even where nobody logs in. Where somebody does, the mechanism is then missing.
+	{names: []string{"sasl.mechanism"}, value: "GSSAPI"},
+	// They tune the batches and waits of PutKafka, and of MiNiFi C++'s processors for Kafka.
+	{only: "PublishKafka_2_6", names: []string{"Async Batch Size", "Communications Timeout", "Max Buffer Size", "Queue Buffering Max Time"}},
+	{only: "PublishKafka", names: []string{"Batch Size", "Message Timeout", "Request Timeout"}},
+	{only: "ConsumeKafka", names: []string{"Max Poll Time", "Session Timeout"}},
+	{only: "ConsumeKafka", names: []string{"Honor Transactions"}, value: "true"},
+	{names: []string{"MQTT Version"}, value: "3.x AUTO"},
 	// These are MiNiFi C++'s.
 	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},

@@ -81,7 +81,7 @@ func connectionOptions(c sdk.Context, own []sdk.Property) (o options, cluster st
 
 func headerEncodingProperty() sdk.Property {
 	return sdk.Property{
-		Name: headerEncoding, FormerNames: former("message-header-encoding"), Kind: hostabi.KindCharset, Default: "UTF-8",
+		Name: headerEncoding, FormerNames: former("message-header-encoding", "Message Header Encoding"), Kind: hostabi.KindCharset, Default: "UTF-8",
 		Description: "The character set of the headers' values.",
 	}
 }
