@@ -4,6 +4,14 @@ import type { paths, ProblemDetails } from "./schema";
 /** The API of the server that served the page, typed from its OpenAPI description. */
 export const api = createClient<paths>({ baseUrl: new URL(".", location.href).href });
 
+api.use({
+  // A browser resolves these two in a path however they are escaped, and would ask for something else.
+  onRequest({ params }) {
+    const dots = Object.values(params.path ?? {}).find((segment) => segment === "." || segment === "..");
+    if (dots) throw new Error(`A browser cannot ask for something named "${dots}". Use the weir command for it.`);
+  },
+});
+
 /** A refusal by the server. */
 export class Refusal extends Error {
   readonly problem: ProblemDetails;

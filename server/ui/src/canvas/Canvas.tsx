@@ -33,7 +33,7 @@ import { Palette } from "./Palette";
 import { useShortcuts } from "./shortcuts";
 import { useGraph } from "./useGraph";
 
-const fitting = { maxZoom: 1, padding: { x: "90px", y: "70px" } } as const;
+const fitting = { maxZoom: 1, padding: { x: "8%", y: "70px" } } as const;
 const grid: [number, number] = [4, 4];
 const selectingKeys = ["Shift", "Meta", "Control"];
 /** A smaller flow fits the window. */
@@ -146,9 +146,7 @@ function Workbench({ group, trail }: { group: DraftGroup; trail: DraftGroup[] })
       >
         <Background gap={24} />
         {nodes.length > nodesForMiniMap && <MiniMap pannable zoomable />}
-        <Panel position="top-left">
-          <Breadcrumbs trail={trail} />
-        </Panel>
+        <Breadcrumbs trail={trail} />
         <Panel position="bottom-left" className="card row tools">
           <Button tone="quiet" icon={ZoomIn} title="Zoom in" onClick={() => void view.zoomIn()} />
           <Button tone="quiet" icon={ZoomOut} title="Zoom out" onClick={() => void view.zoomOut()} />
@@ -168,7 +166,7 @@ function Breadcrumbs({ trail }: { trail: DraftGroup[] }) {
   const flowName = useDraft((state) => state.path.flow);
   if (trail.length === 1) return null;
   return (
-    <nav className="card row breadcrumbs" aria-label="Groups">
+    <Panel position="top-left" className="card row breadcrumbs" role="navigation" aria-label="Groups">
       {trail.map((group, depth) => (
         <Fragment key={group.id}>
           {depth > 0 && <ChevronRight size={14} />}
@@ -177,6 +175,6 @@ function Breadcrumbs({ trail }: { trail: DraftGroup[] }) {
           </a>
         </Fragment>
       ))}
-    </nav>
+    </Panel>
   );
 }

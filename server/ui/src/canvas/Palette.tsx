@@ -1,10 +1,19 @@
-import { type DragEvent, useState } from "react";
+import { type DragEvent, type KeyboardEvent, useState } from "react";
 import { useDraft } from "../draft/store";
 import { Prose } from "../kit/Field";
 import { type Addition, additionType } from "./add";
 import { kinds } from "./kinds";
 
 const structure = ["inputPorts", "outputPorts", "funnels", "groups", "labels"] as const;
+
+/** Arrows move through the palette, which is too long for Tab to stop at each entry. */
+function step(event: KeyboardEvent<HTMLElement>): void {
+  const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!by) return;
+  event.preventDefault();
+  const stops = [...event.currentTarget.querySelectorAll<HTMLElement>("input, button")];
+  stops[stops.indexOf(event.target as HTMLElement) + by]?.focus();
+}
 
 /** Things to drag onto the canvas. A click or Enter adds one in the middle of the view. */
 export function Palette({ onAdd }: { onAdd: (addition: Addition) => void }) {
@@ -27,12 +36,13 @@ export function Palette({ onAdd }: { onAdd: (addition: Addition) => void }) {
   const offer = (addition: Addition) => ({
     type: "button" as const,
     draggable: true,
+    tabIndex: -1,
     onDragStart: (event: DragEvent) => event.dataTransfer.setData(additionType, JSON.stringify(addition)),
     onDragEnd: () => setSearch(""),
     onClick: () => onAdd(addition),
   });
   return (
-    <aside className="palette" aria-label="Palette">
+    <aside className="palette" aria-label="Palette" onKeyDown={step}>
       <input
         type="search"
         aria-label="Search the palette"
@@ -51,12 +61,12 @@ export function Palette({ onAdd }: { onAdd: (addition: Addition) => void }) {
           );
         })}
       </div>
-      <div className="processors">
+      <div className="processors" tabIndex={-1}>
         {processors.map(({ summary, addition }) => (
           <button key={`${addition.module ?? ""}/${addition.type}`} title={summary} aria-label={addition.type} {...offer(addition)}>
             <span className="row">
               <strong className="clip">{addition.type}</strong>
-              {addition.module && <span className="chip accent">{addition.module}</span>}
+              {addition.module && <span className="chip accent clip">{addition.module}</span>}
             </span>
             <span className="muted summary">
               <Prose text={summary ?? ""} />

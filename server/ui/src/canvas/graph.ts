@@ -20,6 +20,17 @@ function sized(size: { width: number; height: number }) {
   return { ...size, measured: size, handles: (["source", "target"] as const).map((type) => ({ ...handle, type })) };
 }
 
+const lastDrawn = new WeakMap<object, { look: string; element: object }>();
+
+/** Gives the same element for as long as a part and its look stay, so that an edit draws only what it changed. */
+function kept<T extends object>(part: object, look: unknown[], element: T): T {
+  const now = { look: JSON.stringify(look), element };
+  const earlier = lastDrawn.get(part);
+  if (earlier?.look === now.look) return earlier.element as T;
+  lastDrawn.set(part, now);
+  return element;
+}
+
 export function nodesOf(group: DraftGroup): CanvasNode[] {
   const origin = { x: 0, y: 0 };
   return [
@@ -35,14 +46,16 @@ export function nodesOf(group: DraftGroup): CanvasNode[] {
         ...sized(size),
       };
     }),
-    ...boxes(group).map((box): BoxNode => ({
-      id: keyOf.box(box.part.id),
-      type: box.kind,
-      position: box.part.position ?? origin,
-      data: { box },
-      ariaLabel: nameOf(box.part),
-      ...sized(boxSizes[box.kind]),
-    })),
+    ...boxes(group).map((box) =>
+      kept<BoxNode>(box.part, [], {
+        id: keyOf.box(box.part.id),
+        type: box.kind,
+        position: box.part.position ?? origin,
+        data: { box },
+        ariaLabel: nameOf(box.part),
+        ...sized(boxSizes[box.kind]),
+      }),
+    ),
   ];
 }
 
@@ -62,7 +75,7 @@ export function edgesOf(group: DraftGroup): ConnectionEdge[] {
       const title = connection.name ?? [carried, to.port && `→ ${nameOf(to.port)}`].filter(Boolean).join(" ");
       const lane = source === target ? index : (index - (parallel.length - 1) / 2) * (source < target ? 1 : -1);
       const ariaLabel = `Connection from ${nameOf(from.box.part)} to ${nameOf(to.box.part)}`;
-      return {
+      return kept(connection, [source, target, title, lane, ariaLabel], {
         id: keyOf.connection(connection.id),
         type: "queue",
         source,
@@ -70,7 +83,7 @@ export function edgesOf(group: DraftGroup): ConnectionEdge[] {
         markerEnd: arrow,
         ariaLabel,
         data: { connection, title, lane },
-      };
+      });
     }),
   );
 }

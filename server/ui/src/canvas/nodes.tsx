@@ -4,7 +4,7 @@ import { memo, useMemo } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { typeName } from "../draft/catalog";
 import { allGroups, members, nameOf } from "../draft/model";
-import { useDraft } from "../draft/store";
+import { findingsOf, useDraft } from "../draft/store";
 import { Sparkline } from "../kit/charts";
 import { amount, plural } from "../kit/format";
 import { bulletinTone, lookOf, State } from "../live/State";
@@ -27,7 +27,7 @@ function Outlet({ connectable }: { connectable: boolean }) {
 
 function ProblemBadge({ ids }: { ids: string[] }) {
   const messages = useDraft(
-    useShallow((state) => state.review.findings.flatMap(({ id, warning, message }) => (!warning && ids.includes(id) ? [message] : []))),
+    useShallow((state) => ids.flatMap((id) => findingsOf(state, id)).flatMap(({ warning, message }) => (warning ? [] : [message]))),
   );
   if (messages.length === 0) return null;
   return (
@@ -77,7 +77,7 @@ function Group({ data: { box }, isConnectable }: NodeProps<BoxNode>) {
     const groups = allGroups(box.part);
     const connections = groups.flatMap((group) => group.connections ?? []).map(({ id }) => id);
     const processors = groups.flatMap((group) => group.processors ?? []).map(({ id }) => id);
-    return { connections, processors, all: [box.part.id, ...connections, ...groups.flatMap(members).map(({ id }) => id)] };
+    return { connections, processors, all: [...new Set([box.part.id, ...connections, ...groups.flatMap(members).map(({ id }) => id)])] };
   }, [box.part]);
   const { running, queued, bulletins } = useLive(
     useShallow(({ nodes, connections }) => {

@@ -150,8 +150,20 @@ export function editor<T extends { id: string }>(groupId: string, id: string, li
 /** Without a field, each change is a step of its own. */
 export type Editor<T> = (field: string | undefined, change: (part: T, group: DraftGroup, flow: DraftGroup) => void) => void;
 
+const indexes = new WeakMap<Review, Map<string, Finding[]>>();
+
+/** Every box asks after every change, so this must not search. */
+export function findingsOf({ review }: DraftState, id: string): Finding[] {
+  if (!indexes.has(review))
+    indexes.set(
+      review,
+      Map.groupBy(review.findings, (finding) => finding.id),
+    );
+  return indexes.get(review)?.get(id) ?? [];
+}
+
 export function useFindings(id: string): Finding[] {
-  return useDraft(useShallow((state) => state.review.findings.filter((finding) => finding.id === id)));
+  return useDraft(useShallow((state) => findingsOf(state, id)));
 }
 
 addEventListener("beforeunload", (event) => {

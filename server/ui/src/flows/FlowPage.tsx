@@ -45,10 +45,13 @@ export function FlowPage({ tenant, name, tab, detail }: { tenant: string; name: 
 function FlowBar({ tab }: { tab: string }) {
   const name = useDraft((state) => state.path.flow);
   const editable = useMay("editor");
+  const superseded = useNewestRevision();
   useReviews(editable);
   return (
     <div className="flow-bar">
-      <h2 className="clip">{name}</h2>
+      <h2 className="clip" title={name}>
+        {name}
+      </h2>
       <nav className="tabs" aria-label="Flow">
         {Object.entries(tabs).map(([key, title]) => (
           <a key={key} href={flowHref(key)} aria-current={key === tab ? "page" : undefined}>
@@ -58,8 +61,7 @@ function FlowBar({ tab }: { tab: string }) {
       </nav>
       <Summary />
       <span className="spacer" />
-      <NewerRevision />
-      {editable && <Edits />}
+      {superseded ? <LoadNewest /> : editable && <Edits />}
       <div role="group" aria-label="The whole flow">
         <Controls targets={() => [""]} />
       </div>
@@ -88,8 +90,8 @@ function Summary() {
   );
 }
 
-/** Follows what others save, unless that would cost the user's own edits. */
-function NewerRevision() {
+/** Follows what others save. It says so instead if that would cost the user's own edits. */
+function useNewestRevision(): boolean {
   const path = useDraft((state) => state.path);
   const changed = useDraft(isChanged);
   const newest = useLive((live) => live.revision);
@@ -97,13 +99,20 @@ function NewerRevision() {
   useEffect(() => {
     if (behind && !changed) attempt(() => open(path));
   }, [behind, changed, path, newest]);
+  return behind && changed;
+}
+
+function LoadNewest() {
+  const path = useDraft((state) => state.path);
+  const newest = useLive((live) => live.revision);
   return (
-    behind &&
-    changed && (
-      <Button tone="danger" title="Your changes can no longer be applied" onClick={() => attempt(() => open(path, true))}>
-        Load revision {newest} and lose my changes
-      </Button>
-    )
+    <Button
+      tone="danger"
+      title="Someone else has saved the flow, so your changes can no longer be applied"
+      onClick={() => attempt(() => open(path, true))}
+    >
+      Load revision {newest} and lose my changes
+    </Button>
   );
 }
 

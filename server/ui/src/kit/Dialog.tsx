@@ -17,7 +17,8 @@ export function Dialog({ title, size, onClose, action, children }: Props) {
   const heading = useId();
   useEffect(() => {
     dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>("input, select, textarea, [type=submit]")?.focus();
+    // A second Enter, meant for the dialog before, must not agree to a loss.
+    dialog.current?.querySelector<HTMLElement>("input, select, textarea, [type=submit]:not(.danger)")?.focus();
   }, []);
   // React passes the events of a dialog on to the one that it was opened from.
   const own = (handle: () => void) => (event: React.SyntheticEvent) => {

@@ -8,15 +8,17 @@ import { Field, TextField } from "../kit/Field";
 import logo from "../shell/logo.svg";
 import { usePlace } from "../shell/place";
 import { enter, leaveForProvider } from "./entry";
-import { signIn } from "./session";
+import { signIn, useSession } from "./session";
 
 const entering = enter().then(() => true);
 const awaitEntry = () => entering;
 const findProvider = () => answer(api.GET("/api/v1/login"));
+const sessionEnded = new Error("Your session has expired, or its token was revoked. Sign in again to go on where you were.");
 
 export function SignIn() {
   const entry = useQuery(awaitEntry);
-  return (entry.data ?? entry.error) ? <Forms firstError={entry.error} /> : null;
+  const ended = useSession((session) => session.ended);
+  return (entry.data ?? entry.error) ? <Forms firstError={ended ? sessionEnded : entry.error} /> : null;
 }
 
 function Forms({ firstError }: { firstError: unknown }) {

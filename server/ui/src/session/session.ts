@@ -8,6 +8,8 @@ const storageKey = "weir-token";
 interface Session {
   token: string | null;
   who?: TokenInfo;
+  /** Set once the server has stopped taking the token. */
+  ended?: boolean;
 }
 
 export const useSession = create<Session>(() => ({ token: sessionStorage.getItem(storageKey) }));
@@ -18,7 +20,10 @@ api.use({
     if (token && !request.headers.has("Authorization")) request.headers.set("Authorization", `Bearer ${token}`);
   },
   onResponse({ request, response }) {
-    if (response.status === 401 && request.headers.get("Authorization") === `Bearer ${useSession.getState().token ?? ""}`) forget();
+    if (response.status === 401 && request.headers.get("Authorization") === `Bearer ${useSession.getState().token ?? ""}`) {
+      if (useSession.getState().who) useSession.setState({ ended: true });
+      forget();
+    }
   },
 });
 

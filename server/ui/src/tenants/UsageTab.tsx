@@ -14,7 +14,7 @@ interface UseProps {
   format?: (value: number) => string;
 }
 
-export function Use({ label, used, quota, format = amount }: UseProps) {
+export function Use({ label, used, quota, format = (count) => count.toLocaleString("en") }: UseProps) {
   return (
     <div className="stack tight">
       <span>
