@@ -68,8 +68,3 @@ func (q Queue) change(ctx context.Context, method, uuid, verb string) (int64, er
 	answer, err := decode[struct{ Count int64 }](ctx, q.client, request{method: method, path: path + verb})
 	return answer.Count, err
 }
-
-// Provenance lists up to most events of a FlowFile, oldest first.
-func (c *Client) Provenance(ctx context.Context, uuid string, most int) ([]engine.Event, error) {
-	return decode[[]engine.Event](ctx, c, request{method: http.MethodGet, path: route("provenance", uuid), query: query("max", most)})
-}

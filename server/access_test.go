@@ -50,7 +50,7 @@ func rolesFor(method, path string) []string {
 		return []string{"receiver", "data", "editor", "admin"}
 	case matches(`/ports/`):
 		return []string{"sender", "data", "editor", "admin"}
-	case !reads || matches(`/connections/|/provenance/|/state$|/wasm$|/logs$`):
+	case !reads || matches(`/connections/|/provenance|/state$|/wasm$|/logs$`):
 		return []string{"editor", "admin"}
 	}
 	return []string{"viewer", "editor", "admin"}

@@ -73,8 +73,3 @@ func requeue(r *request, queue *engine.Queue) error {
 	r.note("%d requeued", count)
 	return r.result(affected{count}, err)
 }
-
-func readProvenance(r *request) error {
-	events, err := r.tenant.Provenance(r.param("uuid"), r.count(eventsMax))
-	return r.result(append([]engine.Event{}, events...), err)
-}

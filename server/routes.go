@@ -67,7 +67,6 @@ var (
 	diffTo       = &parameter{name: "to", kind: kindCount, least: 1, most: math.MaxInt32, description: "The default is the current revision."}
 	pageAfter    = &parameter{name: "after", kind: kindText, description: "The `next` of the previous page."}
 	pageMax      = &parameter{name: "max", kind: kindCount, fallback: 100, least: 1, most: 1000, description: "The most FlowFiles to list."}
-	eventsMax    = &parameter{name: "max", kind: kindCount, fallback: 1000, least: 1, most: 10_000, description: "The most events to list."}
 	leaseMax     = &parameter{name: "max", kind: kindCount, fallback: 100, least: 1, most: 100_000, description: "The most FlowFiles to take."}
 	leaseWait    = &parameter{name: "wait", kind: kindDuration, most: int64(5 * time.Minute), description: "How long to wait while the port is empty."}
 
@@ -94,7 +93,7 @@ func routes() []route {
 	for i := range inEngine {
 		inEngine[i].inEngine = true
 	}
-	return slices.Concat(inEngine, flowRoutes(), draftRoutes(), moduleRoutes(), upgradeRoutes(), logRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
+	return slices.Concat(inEngine, flowRoutes(), draftRoutes(), moduleRoutes(), upgradeRoutes(), logRoutes(), provenanceRoutes(), tenantRoutes(), accessRoutes(), serverRoutes())
 }
 
 func portRoutes() []route {
@@ -211,9 +210,6 @@ func flowRoutes() []route {
 	}, {
 		method: http.MethodGet, path: flowPath + "/diff", id: "diffRevisions", permission: view, handle: diffRevisions,
 		summary: "Compare two revisions", query: []*parameter{diffFrom, diffTo}, gives: bodies{textType: nil},
-	}, {
-		method: http.MethodGet, path: tenantPath + "/provenance/{uuid}", id: "getProvenance", permission: edit, handle: readProvenance,
-		summary: "List what happened to a FlowFile", query: []*parameter{eventsMax}, gives: asJSON([]engine.Event{}),
 	}}
 }
 

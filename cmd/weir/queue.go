@@ -69,16 +69,3 @@ func countFlowFiles[N int | int64](count N) string {
 	}
 	return fmt.Sprintf("%d FlowFiles", count)
 }
-
-func newProvenanceCommand() *cobra.Command {
-	r := newRemote("provenance", "See what happened to FlowFiles")
-	var most int
-	r.add("show UUID", "List a FlowFile's events, oldest first", func(c call) error {
-		events, err := c.client.Provenance(c.ctx, c.args[0], most)
-		if err != nil {
-			return err
-		}
-		return c.report(events, terminal.Events(events))
-	}).Flags().Var(number(&most, "1000"), "max", "list at most this many")
-	return r.Command
-}

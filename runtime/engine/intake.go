@@ -209,6 +209,7 @@ func (in *Intake) end() (err error) {
 		return err
 	}
 	original := r.ID
+	in.txn.Trace(store.Claim{}, r)
 	in.txn.Event(store.EventReceive, original, 0, "")
 	if len(in.ids) < receiptUUIDs {
 		in.ids = append(in.ids, original)
@@ -217,6 +218,7 @@ func (in *Intake) end() (err error) {
 	for i, c := range in.wiring.outputs {
 		if i > 0 {
 			r.ID = in.txn.NewID()
+			in.txn.Trace(store.Claim{}, r)
 			in.txn.Event(store.EventClone, r.ID, original, "")
 		}
 		if err := c.put(in.txn, r, 0, &in.rank); err != nil {

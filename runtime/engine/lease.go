@@ -298,8 +298,13 @@ func (f *Flow) Acknowledge(port, id string) error {
 		f.leases.end(lease)
 		txn := f.tenant.disk.NewTxn(f.name, lease.port.id)
 		var total Traffic
+		var r store.Record
 		for i, file := range lease.files {
+			if file.claim.Read(&r) != nil {
+				r = store.Record{ID: file.id} // it has been delivered, so only provenance is the poorer
+			}
 			txn.Remove(file.claim, &lease.files[i].content)
+			txn.Trace(file.claim, &r)
 			txn.Event(store.EventSend, file.id, 0, "")
 			txn.Event(store.EventDrop, file.id, 0, "acknowledged")
 			total.add(1, file.claim.Size())

@@ -22,6 +22,7 @@ const (
 // quarantine moves a claimed record, as it was read, to its connection's quarantine.
 func quarantine(txn *store.Txn, claim store.Claim, r *store.Record, why Quarantine) error {
 	txn.Remove(claim, &r.Content)
+	txn.Trace(claim, r)
 	r.Attributes.Set(quarantineReason, why.Reason)
 	r.Attributes.Set(quarantineStack, why.Stack)
 	txn.Event(store.EventQuarantine, r.ID, 0, why.Reason)

@@ -160,6 +160,7 @@ func (q *Queue) Requeue(uuid string) (int64, error) {
 			takeQuarantine(&met.Attributes)
 			met.Traps = 0
 		}
+		txn.Trace(met.Claim, &met.Record)
 		txn.Event(store.EventRequeue, met.ID, 0, "")
 		return q.connection.put(txn, &met.Record, 0, &rank)
 	})
@@ -229,6 +230,7 @@ func (f *Flow) replace(queue *store.Queue, lane store.Lane, wanted func(*store.S
 
 func recordEvent(kind store.EventType, details string) func(*store.Txn, *store.Scanned) error {
 	return func(txn *store.Txn, met *store.Scanned) error {
+		txn.Trace(met.Claim, &met.Record)
 		txn.Event(kind, met.ID, 0, details)
 		return nil
 	}

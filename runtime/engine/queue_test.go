@@ -76,7 +76,7 @@ func TestFlowFilesExpireByAgeEvenIfNobodyTakesThem(t *testing.T) {
 		r.clock.Advance(time.Second / 10)
 		return r.connection("queue").Queued.Count == 1
 	})
-	events, err := r.Tenant.Provenance(old.UUIDs[0], 10)
+	events, err := r.Tenant.Provenance().Events(t.Context(), old.UUIDs[0], 10)
 	require.NoError(t, err)
 	require.Equal(t, "EXPIRE", events[1].Type)
 	require.Greater(t, events[1].Time.Sub(events[0].Time), time.Minute)

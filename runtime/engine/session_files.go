@@ -24,6 +24,8 @@ type file struct {
 	parent uint64
 	join   *join
 	notes  []note
+	// isParent is set once another FlowFile has been made from this one.
+	isParent bool
 
 	attributesChanged, contentChanged, buffered bool
 	// heritage caches the attributes in the form that children start from.
@@ -143,7 +145,7 @@ func (s *session) makeFile(parent *file, origin store.EventType) *file {
 	if parent != nil {
 		f.parent, f.Lineage, f.LineageStart, f.blame = parent.ID, parent.Lineage, parent.LineageStart, parent.blame
 		f.Attributes = s.heritage(parent)
-		f.family = parent.family
+		f.family, parent.isParent = parent.family, true
 	} else if s.task.retries {
 		f.family = new(family)
 	}

@@ -122,6 +122,7 @@ func (f *Flow) takeUnexpired(c *connection, r *store.Record, pause func()) (stor
 		txn := f.tenant.disk.NewTxn(f.name, link.ID)
 		for step := 1; found && link.expired(r, now); step++ {
 			txn.Remove(claim, &r.Content)
+			txn.Trace(claim, r)
 			txn.Event(store.EventExpire, r.ID, 0, "")
 			if found = false; step < batchFlowFiles {
 				claim, found, err = c.queue.Take(r)

@@ -48,6 +48,7 @@ func (s *session) Join(childHandle, parentHandle hostabi.Handle, mode hostabi.Jo
 	j := child.join
 	before := j.size + 16*len(j.parents)
 	j.addParent(parent.ID)
+	parent.isParent = true
 	j.addAttributes(&parent.Attributes, mode, first)
 	child.hasHeritage, j.pending = false, true
 	if j.size > s.limits.AttributeBytes {

@@ -79,7 +79,7 @@ func (s *session) settle(f *file, to *route) {
 	}
 	s.trigger.progressed = true
 	f.applyJoin()
-	s.recordHistory(f)
+	s.recordHistory(f, to)
 	f.Queued = max(s.now(), f.Entered)
 	if to == routeBack {
 		s.putBack(f)
@@ -100,6 +100,7 @@ func (s *session) settle(f *file, to *route) {
 	for i, output := range to.outputs {
 		if i > 0 {
 			f.ID = s.txn.NewID()
+			s.txn.Trace(store.Claim{}, &f.Record)
 			s.txn.Event(store.EventClone, f.ID, original, "")
 		}
 		s.put(&s.outputs[output], f)
@@ -141,7 +142,16 @@ func (s *session) putBack(f *file) {
 	must(in.put(s.txn, &f.Record, f.penaltyDue, &s.rank))
 }
 
-func (s *session) recordHistory(f *file) {
+func (s *session) recordHistory(f *file, to *route) {
+	var from store.Claim
+	if f.input >= 0 {
+		passes := to == routeBack || len(to.outputs) == 1
+		if passes && !f.contentChanged && !f.attributesChanged && !f.isParent && len(f.notes) == 0 {
+			return
+		}
+		from = s.work.taken[f.input].claim
+	}
+	s.txn.Trace(from, &f.Record)
 	told := false
 	for _, note := range f.notes {
 		told = told || note.kind == store.EventReceive
@@ -154,9 +164,7 @@ func (s *session) recordHistory(f *file) {
 	case f.input >= 0:
 	case f.join != nil:
 		for _, run := range f.join.parents {
-			for offset := range run.count {
-				s.txn.Event(store.EventJoin, run.first+offset, f.ID, "")
-			}
+			s.txn.Events(store.EventJoin, run.first, run.count, f.ID, "")
 		}
 	case f.parent != 0 || !told:
 		s.txn.Event(f.origin, f.ID, f.parent, "")

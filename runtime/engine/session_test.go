@@ -43,7 +43,7 @@ connections:
 	b := r.Receive("b", 1)[0]
 	require.Equal(t, []string{content, content}, []string{a.Content, b.Content})
 
-	events, err := r.Tenant.Provenance(b.Attributes["uuid"], 10)
+	events, err := r.Tenant.Provenance().Events(t.Context(), b.Attributes["uuid"], 10)
 	require.NoError(t, err)
 	require.Equal(t, "CLONE", events[0].Type)
 	require.Equal(t, []string{a.Attributes["uuid"]}, events[0].Parents)
@@ -56,7 +56,7 @@ func TestProvenanceTellsAFlowFilesStory(t *testing.T) {
 	receipt, err := r.trySend("", "old")
 	require.NoError(t, err)
 	files := r.Receive("out", 3)
-	events, err := r.Tenant.Provenance(receipt.UUIDs[0], 10)
+	events, err := r.Tenant.Provenance().Events(t.Context(), receipt.UUIDs[0], 10)
 	require.NoError(t, err)
 	var story []string
 	for _, event := range events {
@@ -162,7 +162,7 @@ func TestSecretsAreHiddenFromLogsBulletinsProvenanceAndQuarantine(t *testing.T) 
 	r := newRig(t, flowtest.WithEngineLimits(engine.Limits{Traps: 1}))
 	r.run(probeFlow("properties: {Password: hunter2}", ""))
 	r.SendAll("in", doing("leak", ""))
-	events, err := r.Tenant.Provenance(r.Receive("out", 1)[0].Attributes["uuid"], 10)
+	events, err := r.Tenant.Provenance().Events(t.Context(), r.Receive("out", 1)[0].Attributes["uuid"], 10)
 	require.NoError(t, err)
 	require.Equal(t, "ftp://user:********@host", events[1].Details)
 	r.SendAll("in", doing("fail", ""))

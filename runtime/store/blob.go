@@ -166,45 +166,73 @@ func (b *newBlob) abandon() {
 	}
 }
 
-// countReferences applies a flush's changes to the blobs' reference counts,
-// and returns the blobs that are left with none.
-func (s *Store) countReferences(batch *pebble.Batch, work *pending) ([]blobInfo, error) {
-	var unused []blobInfo
+// blobCount is the stored state of a blob. One with no references is there
+// only for provenance.
+type blobCount struct {
+	blobInfo
+	references int64
+	// wanted is 1 if provenance has a use for the blob.
+	wanted int64
+}
+
+func countKey(blob uint64) key { return newKey(spaceReferences).number(blob) }
+
+// countOf gives a count with no tenant for a blob that is gone.
+func (s *Store) countOf(blob uint64) (blobCount, error) {
+	value, err := s.get(countKey(blob))
+	if errors.Is(err, ErrNotFound) {
+		return blobCount{}, nil
+	}
+	d := decoder{rest: value}
+	references := d.int()
+	return blobCount{blobInfo{id: blob, tenant: s.tenantByID(uint64(d.int())), size: d.int()}, references, d.int()}, err
+}
+
+func (c blobCount) write(batch *pebble.Batch) {
+	_ = batch.Set(countKey(c.id), appendInts(nil, c.references, int64(c.tenant.id), c.size, c.wanted), nil)
+}
+
+func markGarbage(batch *pebble.Batch, blob uint64) {
+	_ = batch.Delete(countKey(blob), nil)
+	_ = batch.Set(garbageKey(blob), nil, nil)
+}
+
+// countReferences applies a flush's changes to the blobs' reference counts. Of
+// the blobs that are left with none, it returns those that provenance does not want.
+func (s *Store) countReferences(batch *pebble.Batch, work *pending) (unused []blobInfo, err error) {
 	for id, change := range work.references {
-		blob, isNew := work.newBlobs[id]
-		if change == 0 && !isNew {
+		info, isNew := work.newBlobs[id]
+		if change == 0 && !isNew && !work.wanted[id] {
 			continue
 		}
-		countKey, before := newKey(spaceReferences).number(id), int64(0)
+		blob := blobCount{blobInfo: info}
 		if !isNew {
-			value, err := s.get(countKey)
-			if errors.Is(err, ErrNotFound) {
-				continue // damage, which whoever reads the content will report
-			}
-			if err != nil {
+			if blob, err = s.countOf(id); err != nil {
 				return nil, err
 			}
-			d := decoder{rest: value}
-			before = d.int()
-			if blob = (blobInfo{id: id, tenant: s.tenantByID(uint64(d.int())), size: d.int()}); blob.tenant == nil {
-				continue
+			if blob.tenant == nil || blob.references == 0 {
+				continue // damage, which whoever reads the content will report
 			}
-		}
-		work.touch(blob.tenant)
-		after := before + change
-		if after > 0 {
-			_ = batch.Set(countKey, appendInts(nil, after, int64(blob.tenant.id), blob.size), nil)
-		} else {
-			unused = append(unused, blob)
-		}
-		switch {
-		case isNew && after > 0:
-			blob.tenant.kept += blob.size
-			_ = batch.Delete(garbageKey(id), nil)
-		case !isNew && after <= 0:
 			blob.tenant.kept -= blob.size
-			_ = batch.Delete(countKey, nil)
-			_ = batch.Set(garbageKey(id), nil, nil)
+		}
+		history := work.touch(blob.tenant)
+		if work.wanted[id] {
+			blob.wanted = 1
+		}
+		if blob.references += change; blob.references > 0 {
+			blob.tenant.kept += blob.size
+			if blob.write(batch); isNew {
+				_ = batch.Delete(garbageKey(id), nil)
+			}
+			continue
+		}
+		if !isNew {
+			markGarbage(batch, id)
+		}
+		if blob.wanted == 1 {
+			history.blobs = append(history.blobs, blob.blobInfo)
+		} else {
+			unused = append(unused, blob.blobInfo)
 		}
 	}
 	return unused, nil

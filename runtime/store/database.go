@@ -59,7 +59,7 @@ func (s *Store) openDatabase() (err error) {
 	// Content and pages get files of their own, so that long-lived data is not
 	// rewritten along with data that comes and goes.
 	options.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
-		for _, boundary := range []byte{spaceChunk + 1, spacePage, spacePage + 1} {
+		for _, boundary := range []byte{spaceChunk + 1, spaceContent + 1, spacePage, spacePage + 1} {
 			if len(start) == 0 || start[0] < boundary {
 				return pebble.SpanPolicy{}, []byte{boundary}, nil
 			}

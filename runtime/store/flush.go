@@ -19,34 +19,38 @@ type pending struct {
 	queues     []*Queue
 	references map[uint64]int64
 	newBlobs   map[uint64]blobInfo
+	// wanted has the blobs that provenance would keep once nothing else needs them.
+	wanted map[uint64]bool
 	// published has the orders of the committed transactions that spilled.
 	published []uint64
 	state     map[string][]byte
 	// tenants have changed totals, and perhaps events.
-	tenants map[*Tenant]*eventBlock
-	dirty   bool
-	commits int64
-	done    chan struct{}
+	tenants map[*Tenant]*newHistory
+	// squeezed gives up all kept content, since the disk is short of room.
+	squeezed bool
+	dirty    bool
+	commits  int64
+	done     chan struct{}
 }
 
 func newPending() *pending {
 	return &pending{
 		references: map[uint64]int64{}, newBlobs: map[uint64]blobInfo{}, state: map[string][]byte{},
-		tenants: map[*Tenant]*eventBlock{}, done: make(chan struct{}),
+		tenants: map[*Tenant]*newHistory{}, done: make(chan struct{}),
 	}
 }
 
-func (p *pending) touch(t *Tenant) *eventBlock {
-	block := p.tenants[t]
-	if block == nil {
-		block = new(eventBlock)
-		p.tenants[t] = block
+func (p *pending) touch(t *Tenant) *newHistory {
+	history := p.tenants[t]
+	if history == nil {
+		history = new(newHistory)
+		p.tenants[t] = history
 	}
-	return block
+	return history
 }
 
 func (p *pending) include(t *Txn) {
-	size := len(t.events.encoded) + t.stateBytes + (len(t.blobs)+len(t.references.others))*64
+	size := len(t.events.encoded) + len(t.events.content) + t.stateBytes + (len(t.blobs)+len(t.references.others))*64
 	if t.references.change != 0 {
 		p.references[t.references.blob] += t.references.change
 	}
@@ -56,6 +60,13 @@ func (p *pending) include(t *Txn) {
 	for _, blob := range t.blobs {
 		p.newBlobs[blob.id] = blob.blobInfo
 		p.references[blob.id] += 0
+	}
+	for _, blob := range t.events.steps.blobs {
+		if p.wanted == nil {
+			p.wanted = map[uint64]bool{}
+		}
+		p.wanted[blob] = true
+		p.references[blob] += 0
 	}
 	if t.spilled != nil {
 		p.published = append(p.published, t.order)
@@ -158,12 +169,9 @@ func (s *Store) flushLoop() {
 		select {
 		case <-s.flushWanted:
 		case <-hourly.C:
-			s.mu.Lock()
-			for _, t := range s.tenants {
-				s.pending.touch(t)
-			}
-			s.pending.dirty = true
-			s.mu.Unlock()
+			s.touchTenants(func(*Tenant) bool { return true })
+		case <-s.roomWanted:
+			s.touchTenants(func(t *Tenant) bool { return t.content.Load() > 0 })
 		case <-s.closing:
 			return
 		}
@@ -171,6 +179,19 @@ func (s *Store) flushLoop() {
 			s.fail(err)
 		}
 	}
+}
+
+// touchTenants has the next flush prune the provenance of some tenants.
+func (s *Store) touchTenants(chosen func(*Tenant) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.tenants {
+		if chosen(t) {
+			s.pending.touch(t)
+			s.pending.dirty = true
+		}
+	}
+	s.pending.squeezed = s.space.squeezed.Swap(false) && s.pending.dirty
 }
 
 func (s *Store) flush() error {
@@ -232,10 +253,12 @@ func (s *Store) complete(batch *pebble.Batch, work *pending) ([]blobInfo, error)
 	if err := s.writeState(batch, work); err != nil {
 		return nil, err
 	}
-	for t, events := range work.tenants {
-		if err := t.writeHistory(batch, events); err != nil {
+	for t, history := range work.tenants {
+		given, err := t.writeHistory(batch, history, work.squeezed)
+		if err != nil {
 			return nil, err
 		}
+		unused = append(unused, given...)
 		_ = batch.Set(tenantKey(t.name), t.encode(), nil)
 	}
 	s.ids.renew(batch)

@@ -54,9 +54,11 @@ func (s *Store) Pin(c *Content) (unpin func()) {
 	}
 }
 
-// discard takes a blob that no stored record refers to.
+// discard takes a blob that no stored record refers to. It has a tenant if it is still charged to one.
 func (j *janitor) discard(blob blobInfo) {
-	blob.tenant.charge(-blob.size)
+	if blob.tenant != nil {
+		blob.tenant.charge(-blob.size)
+	}
 	j.mu.Lock()
 	j.garbage = append(j.garbage, blob)
 	j.mu.Unlock()
@@ -66,7 +68,7 @@ func (j *janitor) discard(blob blobInfo) {
 // deleted notes that data was deleted in a range of keys.
 func (j *janitor) deleted(start, end key, bytes int64) {
 	prefix := start[:1]
-	if start[0] == spacePage || start[0] == spaceProvenance {
+	if start[0] == spacePage || start[0] == spaceProvenance || start[0] == spaceContent {
 		prefix = start[:min(len(start), 9)]
 	}
 	j.mu.Lock()
@@ -100,7 +102,7 @@ func (j *janitor) hurry() {
 // as when deletions were too scattered to reclaim or a restart forgot them.
 func (j *janitor) suspectAll() {
 	sp := &j.store.space
-	live := sp.live.Load()
+	live := sp.live.Load() + sp.content.Load()
 	waste := sp.onDisk.Load() - live - 6*j.store.tuning.flushBytes
 	if waste > live || waste > live/16 && (sp.overBudget() || sp.diskTight()) {
 		j.deleted(key{0}, key{0xff}, max(waste, j.store.tuning.memtable))

@@ -6,10 +6,12 @@ import "encoding/binary"
 // layout of each; changing one needs a new formatVersion and a migration.
 const (
 	spaceChunk      = 'b' // blob, chunk index
+	spaceContent    = 'c' // tenant, time, block
 	spaceDocument   = 'd' // name, 0, part index
 	spaceGarbage    = 'g' // blob that nothing refers to
 	spaceMeta       = 'm' // name
 	spaceQueueInfo  = 'n' // tenant, flow, connection
+	spaceEventIndex = 'o' // tenant, range of FlowFile IDs, time, block
 	spaceProvenance = 'p' // tenant, time, block
 	spacePage       = 'q' // queue, lane, [deadline], rank, order, part, kind
 	spaceReferences = 'r' // blob

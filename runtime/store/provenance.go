@@ -1,11 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
-	"time"
-
-	"github.com/cockroachdb/pebble/v2"
+	"strings"
 )
 
 // EventType is a kind of provenance event. The values are stored.
@@ -29,12 +28,13 @@ const (
 	EventAddInfo
 	EventQuarantine
 	EventRequeue
+	EventReplay // the FlowFile is a copy of the related one as it once was
 	eventTypeCount
 )
 
 var eventNames = [eventTypeCount]string{
 	"CREATE", "RECEIVE", "FETCH", "SEND", "REMOTE_INVOCATION", "DROP", "EXPIRE", "FORK", "JOIN", "CLONE",
-	"CONTENT_MODIFIED", "ATTRIBUTES_MODIFIED", "ROUTE", "ADDINFO", "QUARANTINE", "REQUEUE",
+	"CONTENT_MODIFIED", "ATTRIBUTES_MODIFIED", "ROUTE", "ADDINFO", "QUARANTINE", "REQUEUE", "REPLAY",
 }
 
 func (e EventType) String() string { return eventNames[e%eventTypeCount] }
@@ -45,183 +45,144 @@ func ParseEventType(name string) (EventType, bool) {
 	return EventType(index), index >= 0
 }
 
-// Event says what happened to Count FlowFiles with consecutive IDs from First.
-type Event struct {
-	Type            EventType
-	First, Count    uint64
-	Related         uint64
-	Details         string
-	Time            time.Time
-	Flow, Component string
-}
+// EventNames lists the types by name.
+func EventNames() []string { return slices.Clone(eventNames[:]) }
 
 type eventRun struct {
 	first, count, related uint64
-	details               string
+	details, filename     string
 }
 
-// eventLog run-length encodes a transaction's events.
+// segmentBytes is about the most that is decoded to find one FlowFile's events.
+const segmentBytes = 32 << 10
+
+// eventLog run-length encodes a transaction's events. It is cut into segments
+// that can each be decoded alone, and that hold all of a FlowFile's step.
 type eventLog struct {
 	runs [eventTypeCount]eventRun
 	// started lists the types with an open run, oldest first.
 	started []EventType
-	encoded []byte
-	// details are those of the last encoded run, which the next may repeat.
-	details string
-	ids     idRange
+	// encoded has the runs and steps, and content what the steps have kept.
+	encoded, content []byte
+	cuts             []segmentEnd
+	cutAt            int
+	// last has the texts of the last encoded run, which the next may repeat.
+	last eventRun
+	// filename is that of the FlowFile being traced, and sharedName the one in shared.
+	filename, sharedName string
+	shared               []byte
+	nameBytes            int
+	steps                stepLog
 }
 
-type idRange struct{ least, most uint64 }
+type segmentEnd struct{ encoded, content int }
 
-func (r *idRange) include(least, most uint64) {
-	if r.most == 0 || least < r.least {
-		r.least = least
+// Trace begins the events of a FlowFile, which is as r has it after them. From
+// is the claim on it, or zero if the transaction has made it.
+func (t *Txn) Trace(from Claim, r *Record) {
+	log := &t.events
+	if len(log.encoded)-log.cutAt > segmentBytes {
+		log.cut()
 	}
-	r.most = max(r.most, most)
+	// A session that makes millions of names must not run out of memory for them.
+	if log.nameBytes > 2*t.store.tuning.spillBytes {
+		log.filename = ""
+	} else if name := log.filenameIn(&r.Attributes); name != log.filename {
+		log.filename = strings.Clone(name)
+	}
+	t.keepStep(from, r)
 }
 
-// Event records what happened to a FlowFile. Related is another's ID, or 0.
+// filenameIn spares most FlowFiles the decoding of their attributes.
+func (log *eventLog) filenameIn(a *Attributes) string {
+	const key, longest = "filename", 512
+	name := ""
+	if bytes.Contains(a.own, []byte("\x08"+key)) {
+		name, _ = a.Get(key)
+	} else if len(a.shared) > 0 {
+		if len(a.shared) != len(log.shared) || &a.shared[0] != &log.shared[0] {
+			entry, _, _ := findAttribute(a.shared, key)
+			log.shared, log.sharedName = a.shared, entry.value
+		}
+		name = log.sharedName
+	}
+	return name[:min(len(name), longest)]
+}
+
+// Event records what happened to the FlowFile being traced. Related is another's ID, or 0.
 func (t *Txn) Event(kind EventType, id, related uint64, details string) {
+	t.Events(kind, id, 1, related, details)
+}
+
+// Events is Event for count FlowFiles with consecutive IDs.
+func (t *Txn) Events(kind EventType, first, count, related uint64, details string) {
 	log := &t.events
 	run := &log.runs[kind]
 	switch {
 	case run.count == 0:
 		log.started = append(log.started, kind)
-	case id == run.first+run.count && related == run.related && details == run.details:
-		run.count++
+	case first == run.first+run.count && related == run.related && details == run.details && log.filename == run.filename:
+		run.count += count
 		return
 	default:
 		log.encode(kind)
 	}
-	*run = eventRun{first: id, count: 1, related: related, details: details}
+	*run = eventRun{first, count, related, details, log.filename}
 }
 
-// EventBytes is the memory that the transaction's events take.
-func (t *Txn) EventBytes() int { return len(t.events.encoded) }
+// EventBytes is the memory that the transaction's events take, apart from
+// filenames and steps, which have bounds of their own.
+func (t *Txn) EventBytes() int {
+	return len(t.events.encoded) - t.events.nameBytes - t.events.steps.bytes
+}
 
-// A run is its type, with the top bit set if it repeats the last details, then
-// the first ID, the count, the related ID and any new details.
-const sameDetails = 0x80
+// A run is its type with these flags, the first ID, the count, the related ID,
+// any new details and any new filename. A step has stepHead for a type.
+const (
+	sameDetails = 0x80
+	newFilename = 0x40
+	stepHead    = 0x3f
+)
 
 func (log *eventLog) encode(kind EventType) {
 	run, head := &log.runs[kind], byte(kind)
-	if run.details == log.details {
+	if run.details == log.last.details {
 		head |= sameDetails
+	}
+	if run.filename != log.last.filename {
+		head |= newFilename
 	}
 	log.encoded = append(log.encoded, head)
 	for _, number := range [...]uint64{run.first, run.count, run.related} {
 		log.encoded = binary.AppendUvarint(log.encoded, number)
 	}
-	if run.details != log.details {
-		log.encoded, log.details = appendBytes(log.encoded, run.details), run.details
+	if head&sameDetails == 0 {
+		log.encoded = appendBytes(log.encoded, run.details)
 	}
-	log.ids.include(run.first, run.first+run.count-1)
-	if run.related != 0 {
-		log.ids.include(run.related, run.related)
+	if head&newFilename != 0 {
+		log.encoded = appendBytes(log.encoded, run.filename)
+		log.nameBytes += len(run.filename)
 	}
-	*run = eventRun{}
+	log.last, *run = *run, eventRun{}
 }
 
-func (log *eventLog) close() {
+// cut ends a segment.
+func (log *eventLog) cut() {
 	for _, kind := range log.started {
 		log.encode(kind)
 	}
-	log.started = log.started[:0]
-}
-
-func (log *eventLog) reset() { log.encoded, log.details, log.ids = recycle(log.encoded), "", idRange{} }
-
-// eventBlock is a tenant's events of one flush: the range of the IDs in it, and
-// then for each transaction its time, flow, component and runs.
-type eventBlock struct {
-	ids  idRange
-	data []byte
-}
-
-func (b *eventBlock) include(t *Txn) {
-	b.ids.include(t.events.ids.least, t.events.ids.most)
-	b.data = binary.AppendVarint(b.data, t.store.clock.Now().UnixMilli())
-	b.data = appendBytes(appendBytes(appendBytes(b.data, t.flow), t.component), t.events.encoded)
-}
-
-func (t *Tenant) historyPrefix() key { return newKey(spaceProvenance).number(t.id) }
-
-// writeHistory stores a flush's events and drops those past their retention.
-func (t *Tenant) writeHistory(batch *pebble.Batch, block *eventBlock) error {
-	// Charging the sum keeps others from seeing the new events without the pruning.
-	defer func(before int64) { t.charge(t.history - before) }(t.history)
-	now := t.store.clock.Now()
-	// Only a later flush could prune a block, and one too large might leave no room for that.
-	if size := int64(len(block.data)); size > 0 && size <= t.historyLimit() {
-		// Keys must rise even if the clock goes back, or pruning would skip some.
-		t.latestEvent = max(t.latestEvent, now.UnixMilli())
-		stored := t.historyPrefix().number(uint64(t.latestEvent)).number(t.store.ids.take(1))
-		value := append(appendInts(nil, int64(block.ids.least), int64(block.ids.most)), block.data...)
-		_ = batch.Set(stored, value, nil)
-		t.history += int64(len(stored) + len(value))
+	if len(log.encoded) > log.cutAt {
+		log.cuts = append(log.cuts, segmentEnd{len(log.encoded), len(log.content)})
 	}
-	const slack = time.Minute // so that pruning happens in steps
-	cutoff, limit := now.Add(-time.Duration(t.retention.Load())).UnixMilli(), t.historyLimit()
-	if t.history <= limit && t.earliestEvent >= cutoff-slack.Milliseconds() {
-		return nil
-	}
-	return t.pruneHistory(batch, cutoff, limit-min(limit/16, 4<<20))
+	log.started, log.cutAt, log.last = log.started[:0], len(log.encoded), eventRun{}
+	log.steps.attributes.reset()
 }
 
-func (t *Tenant) pruneHistory(batch *pebble.Batch, cutoff, limit int64) error {
-	prefix := t.historyPrefix()
-	from := slices.Clone(prefix).number(uint64(t.earliestEvent))
-	var last key
-	before := t.history
-	t.earliestEvent = t.latestEvent
-	err := t.store.each(from, prefix.end(), func(stored, value []byte) (bool, error) {
-		if at := int64(binary.BigEndian.Uint64(stored[len(prefix):])); at >= cutoff && t.history <= limit {
-			t.earliestEvent = at
-			return false, nil
-		}
-		last = append(last[:0], stored...)
-		t.history -= int64(len(stored) + len(value))
-		return true, nil
-	})
-	if last != nil {
-		_ = batch.DeleteRange(from, last.end(), nil)
-		t.store.janitor.deleted(from, last.end(), before-t.history)
-	}
-	return err
+// reset follows a cut.
+func (log *eventLog) reset() {
+	log.encoded, log.content, log.cuts = recycleBytes(log.encoded), recycleBytes(log.content), recycle(log.cuts)
+	log.cutAt, log.nameBytes, log.filename, log.sharedName, log.shared = 0, 0, "", "", nil
+	log.steps.reset()
 }
 
-// Events returns, oldest first, up to most of the events that concern a
-// FlowFile or name it as related. It reads only the blocks whose IDs span it.
-func (t *Tenant) Events(id uint64, most int) ([]Event, error) {
-	t.store.Sync()
-	var events []Event
-	err := t.store.each(t.historyPrefix(), t.historyPrefix().end(), func(_, value []byte) (bool, error) {
-		d := decoder{rest: value}
-		if least, greatest := uint64(d.int()), uint64(d.int()); id < least || id > greatest {
-			return true, nil
-		}
-		for len(d.rest) > 0 {
-			event := Event{Time: time.UnixMilli(d.int()), Flow: string(d.bytes()), Component: string(d.bytes())}
-			events = appendEvents(events, event, d.bytes(), id)
-		}
-		return len(events) < most, nil
-	})
-	return events[:min(len(events), most)], err
-}
-
-func appendEvents(events []Event, event Event, runs []byte, id uint64) []Event {
-	for d := (decoder{rest: runs}); len(d.rest) > 0; {
-		head := d.take(1)[0]
-		event.Type, event.First, event.Count, event.Related = EventType(head&^sameDetails), d.uint(), d.uint(), d.uint()
-		if head&sameDetails == 0 {
-			event.Details = string(d.bytes())
-		}
-		if event.Related == id {
-			events = append(events, event)
-		} else if id-event.First < event.Count {
-			event.First, event.Count = id, 1
-			events = append(events, event)
-		}
-	}
-	return events
-}
+func recycleBytes(data []byte) []byte { return recycle(data[:0]) }

@@ -34,8 +34,10 @@ const (
 type space struct {
 	store  *Store
 	budget int64
-	// live is what all tenants use.
-	live atomic.Int64
+	// live is what all tenants use, apart from the content that provenance keeps.
+	live, content atomic.Int64
+	// squeezed asks for all of that content to be given up.
+	squeezed atomic.Bool
 	// free, onDisk and reserve are as last measured, less what was written since.
 	free, onDisk, reserve atomic.Int64
 	unmeasured            atomic.Int64
@@ -55,7 +57,7 @@ type Usage struct {
 // Usage measures the store.
 func (s *Store) Usage() Usage {
 	s.space.measure()
-	return Usage{Live: s.space.live.Load(), OnDisk: s.space.onDisk.Load(), Free: s.space.free.Load()}
+	return Usage{Live: s.space.live.Load() + s.space.content.Load(), OnDisk: s.space.onDisk.Load(), Free: s.space.free.Load()}
 }
 
 func (sp *space) measure() {
@@ -139,6 +141,7 @@ func (t *Tenant) reserve(bytes int64) error {
 }
 
 func (t *Tenant) check(bytes, share int64) error {
+	t.makeRoom(bytes)
 	err := t.shortage(bytes, share)
 	if err != nil {
 		t.store.seekRoom()

@@ -26,7 +26,7 @@ import (
 )
 
 // formatVersion numbers the layout of keys and values.
-const formatVersion = 1
+const formatVersion = 2
 
 // leastBudget leaves room beside Pebble's own logs.
 const leastBudget = 16 << 20
@@ -66,12 +66,16 @@ type Store struct {
 	// window is the memory that each queue may keep.
 	window      atomic.Int64
 	tenantsByID sync.Map
+	// contentTags tells apart the contents that provenance keeps in one block.
+	contentTags atomic.Uint64
 	documentsMu sync.Mutex
 
 	// flushMu is held through a flush, and is taken before mu.
 	flushMu     sync.Mutex
 	flushWanted chan struct{}
-	flushTimer  *time.Timer
+	// roomWanted asks for a flush that gives up kept content.
+	roomWanted chan struct{}
+	flushTimer *time.Timer
 
 	// mu orders commits and flushes. It is taken before a queue's lock.
 	mu                sync.Mutex
@@ -98,7 +102,7 @@ func Open(options Options) (*Store, error) {
 	s := &Store{
 		dir: cmp.Or(options.Dir, "store"), tuning: tune(options),
 		clock: options.Clock, log: cmp.Or(options.Logger, slog.Default()),
-		flushWanted: make(chan struct{}, 1), pending: newPending(), tenants: map[string]*Tenant{},
+		flushWanted: make(chan struct{}, 1), roomWanted: make(chan struct{}, 1), pending: newPending(), tenants: map[string]*Tenant{},
 	}
 	if s.clock == nil {
 		s.clock = clockwork.NewRealClock()
@@ -143,7 +147,8 @@ func (s *Store) openFiles(disk *MemoryDisk) error {
 // recover checks the format and clears away what the last run left unfinished.
 func (s *Store) recover() error {
 	version, err := s.get(versionKey)
-	if err == nil && string(version) != strconv.Itoa(formatVersion) {
+	unindexed := string(version) == "1"
+	if err == nil && !unindexed && string(version) != strconv.Itoa(formatVersion) {
 		return fmt.Errorf("it has format version %s, and this release of Weir reads version %d; use a newer release", version, formatVersion)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) {
@@ -157,8 +162,14 @@ func (s *Store) recover() error {
 		func() error { return s.fs.MkdirAll(s.stagingDir, 0o700) },
 		func() error { return s.deleteUnfinished(key{spaceUnfinished}) },
 		func() error { return s.ids.open(s, batch) },
-		func() error { return batch.Commit(pebble.Sync) },
 		s.loadTenants,
+		func() error {
+			if unindexed {
+				return s.indexHistories(batch)
+			}
+			return nil
+		},
+		func() error { return batch.Commit(pebble.Sync) },
 		s.janitor.findGarbage,
 	} {
 		if err := step(); err != nil {

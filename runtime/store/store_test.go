@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
 )
 
@@ -97,39 +96,6 @@ func TestStateListsTheSessionOverCommitsOverTheDisk(t *testing.T) {
 	value, err := txn.State("b")
 	require.NoError(t, err)
 	require.Equal(t, "b", string(value))
-}
-
-func TestEventsAreFoundFromEitherEndUntilTheyAge(t *testing.T) {
-	clock := clockwork.NewFakeClock()
-	f := newFixture(t, Options{Clock: clock})
-	txn := f.txn()
-	parent, children := txn.NewID(), []uint64(nil)
-	txn.Event(EventReceive, parent, 0, "file:a")
-	for range 10_000 {
-		children = append(children, txn.NewID())
-		txn.Event(EventFork, children[len(children)-1], parent, "")
-	}
-	txn.Commit()
-	f.restart()
-	require.Less(t, f.tenant.Used(), int64(200), "a run of events is stored as one")
-
-	events, err := f.tenant.Events(children[777], 10)
-	require.NoError(t, err)
-	require.Equal(t, []Event{{Type: EventFork, First: children[777], Count: 1, Related: parent, Time: time.UnixMilli(clock.Now().UnixMilli()), Flow: "flow", Component: "component"}}, events)
-	events, err = f.tenant.Events(parent, 10)
-	require.NoError(t, err)
-	require.Len(t, events, 2)
-	require.Equal(t, "file:a", events[0].Details)
-	require.EqualValues(t, 10_000, events[1].Count)
-
-	clock.Advance(25 * time.Hour)
-	txn = f.txn()
-	txn.Event(EventDrop, parent, 0, "")
-	txn.Commit()
-	events, err = f.tenant.Events(parent, 10)
-	require.NoError(t, err)
-	require.Len(t, events, 1)
-	require.Equal(t, EventDrop, events[0].Type)
 }
 
 func TestProvenanceKeepsToATenthOfTheQuota(t *testing.T) {
@@ -265,7 +231,7 @@ func TestADeletedTenantLeavesNothing(t *testing.T) {
 	require.NoError(t, f.queue("q").Delete())
 	require.NoError(t, f.tenant.Delete())
 	require.Zero(t, f.Usage().Live)
-	for _, space := range []byte{spaceState, spaceProvenance, spaceQueueInfo, spaceTenant, spacePage} {
+	for _, space := range []byte{spaceState, spaceProvenance, spaceEventIndex, spaceQueueInfo, spaceTenant, spacePage} {
 		require.Zero(t, f.countKeys(space), string(space))
 	}
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"fmt"
+	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,11 +25,18 @@ type Tenant struct {
 	queues map[queueName]*Queue
 
 	used, outside, quota, retention atomic.Int64
+	// content is the size of what provenance keeps for replay. It is no part of
+	// used, so that nothing is ever refused for it.
+	content atomic.Int64
+
+	allowancesMu sync.Mutex
+	allowances   map[[2]string]*allowances
 
 	// The rest belongs to the flusher. Kept is the size of blobs and state,
 	// history that of provenance, and the event times are Unix milliseconds.
 	kept, history              int64
 	earliestEvent, latestEvent int64
+	earliestContent            int64
 }
 
 func tenantKey(name string) key { return newKey(spaceTenant).text(name) }
@@ -61,7 +70,7 @@ func (s *Store) tenantByID(id uint64) *Tenant {
 }
 
 func (t *Tenant) encode() []byte {
-	return appendInts(nil, int64(t.id), t.kept, t.history, t.earliestEvent, t.latestEvent)
+	return appendInts(nil, int64(t.id), t.kept, t.history, t.earliestEvent, t.latestEvent, t.content.Load(), t.earliestContent)
 }
 
 func (s *Store) loadTenants() error {
@@ -73,6 +82,8 @@ func (s *Store) loadTenants() error {
 			return false, fmt.Errorf("the entry of tenant %q is damaged", t.name)
 		}
 		s.addTenant(t)
+		t.chargeContent(d.int()) // absent, and so 0, in format 1
+		t.earliestContent = d.int()
 		t.charge(t.kept + t.history)
 		return true, t.loadQueues()
 	})
@@ -90,13 +101,20 @@ func (t *Tenant) Delete() error {
 	defer s.flushMu.Unlock()
 	batch := s.db.NewBatch()
 	defer batch.Close()
-	for _, prefix := range []key{t.historyPrefix(), newKey(spaceState).number(t.id)} {
+	unused, err := t.pruneContent(batch, math.MaxInt64, 0)
+	if err != nil {
+		return fmt.Errorf("delete tenant %q: %w", t.name, err)
+	}
+	for _, prefix := range []key{t.prefix(spaceProvenance), t.prefix(spaceEventIndex), newKey(spaceState).number(t.id)} {
 		_ = batch.DeleteRange(prefix, prefix.end(), nil)
 		s.janitor.deleted(prefix, prefix.end(), t.history+t.kept)
 	}
 	_ = batch.Delete(tenantKey(t.name), nil)
 	if err := batch.Commit(pebble.Sync); err != nil {
 		return fmt.Errorf("delete tenant %q: %w", t.name, err)
+	}
+	for _, blob := range unused {
+		s.janitor.discard(blob)
 	}
 	t.charge(-t.history - t.kept - t.outside.Load())
 	s.mu.Lock()
@@ -117,7 +135,7 @@ func (t *Tenant) SetLimits(quota int64, retention time.Duration) {
 func (t *Tenant) SetOutsideBytes(bytes int64) { t.charge(bytes - t.outside.Swap(bytes)) }
 
 // Used is the size of what the tenant stores.
-func (t *Tenant) Used() int64 { return t.used.Load() }
+func (t *Tenant) Used() int64 { return t.used.Load() + t.content.Load() }
 
 func (t *Tenant) charge(bytes int64) {
 	t.used.Add(bytes)

@@ -35,6 +35,7 @@ type Txn struct {
 	state      map[string][]byte
 	stateBytes int
 	events     eventLog
+	allowances *allowances
 	// bufferedBlobs counts the unfinished blobs that hold a batch or a table.
 	bufferedBlobs int
 
@@ -188,7 +189,7 @@ func (t *Txn) Adopt(other *Txn) {
 // It cannot fail: what needed room has already been given it.
 func (t *Txn) Commit() {
 	t.closeGroups(true)
-	t.events.close()
+	t.events.cut()
 	if len(t.finished)+len(t.spilled)+len(t.removed)+len(t.blobs)+len(t.state)+len(t.events.encoded) == 0 {
 		return
 	}
@@ -239,7 +240,7 @@ func (t *Txn) publish(f *finishedPage) {
 // Rollback discards the changes and the content written for them.
 func (t *Txn) Rollback() {
 	t.closeGroups(false)
-	t.events.close()
+	t.events.cut()
 	t.discardSpilled()
 	t.abandonBlobs()
 	for _, blob := range t.blobs {

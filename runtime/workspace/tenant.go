@@ -332,10 +332,8 @@ func (t *Tenant) Info() TenantInfo {
 	}
 }
 
-// Provenance lists the events of one of the tenant's FlowFiles.
-func (t *Tenant) Provenance(uuid string, limit int) ([]engine.Event, error) {
-	return t.engine.Provenance(uuid, limit)
-}
+// Provenance is the record of what happened to the tenant's FlowFiles.
+func (t *Tenant) Provenance() engine.Provenance { return t.engine.Provenance() }
 
 // Logs lists what the tenant's components have logged lately, and waits until
 // ctx ends for the first entry that matches.

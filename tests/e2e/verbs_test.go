@@ -123,6 +123,10 @@ func TestEveryOperationHasAVerbThatAnswersInJSON(t *testing.T) {
 		uuid := sh.text("queue list f in->step"+place, "flowFiles", 0, "uuid")
 		assert.Equal(t, "Y3Jhc2ggMQ==", sh.text("queue download f in->step "+uuid+place, "base64"))
 		run("queue view f in->step "+uuid+place, "provenance show "+uuid, "queue empty f in->step "+uuid+place)
+		dropped := uuid + " " + sh.text("provenance search --type drop --since 1h --uuid "+uuid, "events", 0, "id")
+		assert.Equal(t, "Y3Jhc2ggMQ==", sh.text("provenance download --before "+dropped, "base64"))
+		run("provenance lineage "+uuid, "provenance event "+dropped)
+		run("queue empty f in->step " + sh.text("provenance replay "+dropped, "uuid"))
 		if uuid = sh.text("queue list f in->step"+place, "flowFiles", 0, "uuid"); place != "" {
 			run("queue requeue f in->step " + uuid + place)
 		}

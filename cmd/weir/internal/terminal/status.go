@@ -62,26 +62,6 @@ func Versions(status engine.Status) string {
 	return table.String()
 }
 
-// Events renders a FlowFile's provenance.
-func Events(events []engine.Event) string {
-	table := Table{{"TIME", "EVENT", "FLOW", "COMPONENT", "DETAILS"}}
-	for _, event := range events {
-		details := event.Details
-		if event.Count > 0 && len(event.Parents) > 0 && len(event.Children) > 0 {
-			details = strings.TrimSpace(someOf(event.Parents, event.Count) + " to " + someOf(event.Children, event.Count) + " " + details)
-		}
-		table.Add(Time(event.Time), event.Type, event.Flow, event.Component, details)
-	}
-	return table.String()
-}
-
-func someOf(uuids []string, total int64) string {
-	if len(uuids) == 1 {
-		return uuids[0]
-	}
-	return uuids[0] + " and " + count(total-1) + " more"
-}
-
 // LogEntry renders a message of a component on a server.
 func LogEntry(entry engine.LogEntry) string {
 	return Time(entry.Time) + " " + Line(strings.ToUpper(entry.Level)+" "+entry.Flow+"/"+entry.Component) + ": " + Block(entry.Message) + "\n"

@@ -11,6 +11,7 @@ import { attempt, confirm } from "../kit/notices";
 import { Pairs } from "../kit/Pairs";
 import { Bulletins } from "../live/State";
 import { recentRate, useLive } from "../live/store";
+import { searchHref } from "../provenance/places";
 import { useMay } from "../session/session";
 
 export const traffic = ({ count, bytes }: Traffic) => `${plural(count, "FlowFile")}, ${size(bytes)}`;
@@ -38,6 +39,7 @@ function memory({ memoryBytes, sharedMemoryBytes, digest }: NodeStatus): string 
 export function Activity({ id }: { id: string }) {
   const live = useLive((state) => state.nodes.get(id));
   const editable = useMay("editor");
+  const { tenant, flow } = useDraft((state) => state.path);
   if (!live) return <p className="muted">It has not been applied yet.</p>;
   const { status } = live;
   const counters = Object.entries(status.counters ?? {}).map(([name, count]): [string, string] => [name, count.toLocaleString("en")]);
@@ -65,6 +67,7 @@ export function Activity({ id }: { id: string }) {
           ["Memory", memory(status)],
         ]}
       />
+      {editable && <a href={searchHref(tenant, { flow, component: id })}>Show its provenance events</a>}
       {counters.length > 0 && <h3>Counters</h3>}
       {counters.length > 0 && <Pairs label="Counters" pairs={counters} />}
       {status.bulletins && <h3>Bulletins</h3>}

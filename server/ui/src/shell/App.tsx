@@ -5,6 +5,8 @@ import { Notices } from "../kit/notices";
 import { LogsPage } from "../logs/LogsPage";
 import { ModulePage } from "../modules/ModulePage";
 import { ModulesPage } from "../modules/ModulesPage";
+import { LineagePage } from "../provenance/LineagePage";
+import { SearchPage } from "../provenance/SearchPage";
 import { useSession } from "../session/session";
 import { SignIn } from "../session/SignIn";
 import { TenantPage } from "../tenants/TenantPage";
@@ -37,6 +39,12 @@ function Page({ tenant, page, rest }: { tenant: string; page: string; rest: stri
       );
     case "modules":
       return name ? <ModulePage key={name} tenant={tenant} name={name} version={second ?? ""} /> : <ModulesPage tenant={tenant} />;
+    case "provenance":
+      return name && name !== "search" ? (
+        <LineagePage key={rest.join("/")} tenant={tenant} uuid={name} event={second} />
+      ) : (
+        <SearchPage key={second} tenant={tenant} filters={second ?? ""} />
+      );
     case "logs":
       return <LogsPage tenant={tenant} />;
     case "tenant":

@@ -11,6 +11,7 @@ import { switchTheme, useTheme } from "./theme";
 const pages: { page: string; title: string; least: Rank }[] = [
   { page: "flows", title: "Flows", least: "viewer" },
   { page: "modules", title: "Modules", least: "viewer" },
+  { page: "provenance", title: "Provenance", least: "editor" },
   { page: "logs", title: "Logs", least: "editor" },
   { page: "tenant", title: "Tenant", least: "viewer" },
   { page: "tenants", title: "All tenants", least: "operator" },
