@@ -42,7 +42,7 @@ func TestAnEditRestartsOnlyWhatItTouches(t *testing.T) {
 }
 
 func TestAnEditThatWouldDropDataNeedsForce(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t, flowtest.WithTenant(engine.TenantConfig{DiskBytes: 1 << 20})) // too small for provenance to keep the content
 	r.run(probeFlow("", ""))
 	r.SendAll("in", doing("count", strings.Repeat("x", 100<<10)))
 	r.Await("the result", func() bool { return r.connection("result").Queued.Count == 1 })
@@ -59,7 +59,7 @@ func TestAnEditThatWouldDropDataNeedsForce(t *testing.T) {
 
 	require.NoError(t, r.tryDeploy(pipeFlow(""), engine.DeployOptions{Force: true}))
 	require.ErrorIs(t, r.Flow.Acknowledge("out", lease.ID), engine.ErrNotFound)
-	r.Await("the space to be freed", func() bool { return r.Tenant.Usage().DiskBytes < 1000 })
+	r.Await("the space to be freed", func() bool { return r.Tenant.Usage().DiskBytes < 10_000 })
 	r.Deploy(probeFlow("", ""))
 	r.SendAll("in", doing("count", ""))
 	require.Equal(t, "1", r.Receive("out", 1)[0].Attributes["count"], "state goes with its processor")

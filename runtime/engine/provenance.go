@@ -84,6 +84,13 @@ type occurrence struct {
 	relatives []idRun
 }
 
+func (o *occurrence) count() (count int64) {
+	for _, run := range o.relatives {
+		count += int64(run.count)
+	}
+	return count
+}
+
 // filename is "" where the stored one is a relative's.
 func (o *occurrence) filename() string {
 	if o.IsParent(o.subject) {
@@ -148,8 +155,8 @@ func (q *inquiry) describe(o *occurrence, most int) Event {
 		return event
 	}
 	var relatives []string
+	event.Count = o.count()
 	for _, run := range o.relatives {
-		event.Count += int64(run.count)
 		for offset := uint64(0); offset < run.count && len(relatives) < most; offset++ {
 			relatives = append(relatives, q.uuid(run.first+offset))
 		}

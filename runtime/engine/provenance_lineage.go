@@ -56,7 +56,7 @@ type LineageQuery struct {
 }
 
 const (
-	// A line of descent shows up to foldWidth FlowFiles on each side of another.
+	// A line of descent shows up to foldWidth FlowFiles for each event.
 	// Siblings and other parents show only if there are no more than that.
 	foldWidth  = 4
 	expandStep = 10
@@ -173,17 +173,17 @@ func (t *tracer) meet(id uint64) error {
 
 // follow meets the relatives on a branch that are to be shown, and queues their own branches.
 func (t *tracer) follow(b branch, onward *[]branch) error {
-	from, width := t.byID[b.id], int64(foldWidth)
-	if onward == &t.aside && from.count(b.side) > foldWidth {
-		width = 0
-	}
-	width = max(width, t.expanded[b])
-	for _, run := range from.relatives(b.side) {
-		for id := run.first; id < run.first+run.count; id++ {
-			if width--; width < 0 {
-				return nil
+	var event *occurrence
+	width, asked := 0, t.expanded[b]
+	for o, run := range t.byID[b.id].relatives(b.side) {
+		// Each event has its own width, so that a split does not hide a later clone or replay.
+		if o != event {
+			if event, width = o, foldWidth; onward == &t.aside && o.count() > foldWidth {
+				width = 0
 			}
-			if t.byID[id] != nil {
+		}
+		for id := run.first; id < run.first+run.count && (width > 0 || asked > 0); id++ {
+			if width, asked = width-1, asked-1; t.byID[id] != nil {
 				continue
 			}
 			if len(t.members) >= t.most || t.Exhausted() {

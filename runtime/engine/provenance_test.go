@@ -66,7 +66,7 @@ func TestSearchPagesThroughEachEventOnceNewestFirst(t *testing.T) {
 	merged := r.Receive("out", 1)[0].Attributes["uuid"]
 
 	all := r.search(engine.EventQuery{})
-	require.Len(t, all, 2*5+22*3, "a file has RECEIVE and DROP, its merge JOIN, SEND and DROP, and a line FORK, a change and DROP")
+	require.Len(t, all, 2*6+22*3, "a file has RECEIVE, a change and DROP, its merge JOIN, SEND and DROP, and a line FORK, a change and DROP")
 	require.Equal(t, r.search(engine.EventQuery{Most: 1000}), all)
 	require.Equal(t, []string{"DROP", merged, "RECEIVE", "early.txt"}, []string{all[0].Type, all[0].UUID, all[len(all)-1].Type, all[len(all)-1].Filename})
 	between := r.clock.Now().Add(-time.Second)
@@ -76,10 +76,10 @@ func TestSearchPagesThroughEachEventOnceNewestFirst(t *testing.T) {
 		2:  {Types: []string{"JOIN"}, Flow: "test"},
 		3:  {UUID: " " + strings.ToUpper(merged)},
 		4:  {Filename: "part-2"},
-		11: {Since: between},
+		12: {Since: between},
 		22: {Component: "tag"},
 		44: {Filename: "*art-*"},
-		65: {Until: between},
+		66: {Until: between},
 	} {
 		require.Len(t, r.search(query), count, "%+v", query)
 	}
@@ -133,7 +133,7 @@ func TestALargeSplitIsFoldedAndItsParentCanStillBeReplayed(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "whole", replayed.Connection)
 	require.Equal(t, merged.Content, r.Receive("out", 1)[0].Content)
-	require.Contains(t, trace(replayed.UUID).Descents, engine.Descent{Parent: fork.UUID, Child: replayed.UUID, Type: "REPLAY"})
+	require.Contains(t, trace(fork.UUID).Descents, engine.Descent{Parent: fork.UUID, Child: replayed.UUID, Type: "REPLAY"})
 }
 
 func TestAReplayHasTheContentFromBeforeAndNeedsItsQueue(t *testing.T) {

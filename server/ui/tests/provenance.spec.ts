@@ -39,7 +39,11 @@ test("a FlowFile's lineage is followed through a split and a merge, and replayed
   await expect(event.getByRole("button", { name: "Replay" })).toBeDisabled();
   await expect(graph.getByRole("region")).toHaveCount(6);
   await card("part-2").getByRole("button", { name: "ATTRIBUTES_MODIFIED" }).click();
-  await expect(event.getByLabel("Attribute changes").getByRole("row")).toHaveText([/Attribute/, "filenameorders.txtpart-2", "notenot set<i>seen</i>"]);
+  await expect(event.getByLabel("Attribute changes").getByRole("row")).toHaveText([
+    /Attribute/,
+    "filenameorders.txtpart-2",
+    "notenot set<i>seen</i>",
+  ]);
   await expect(event.getByLabel("Content")).toHaveText("<b>line 2</b>");
   await screenshot(page, "lineage");
   await graph.getByRole("button", { name: "8 more children" }).click();
@@ -51,7 +55,7 @@ test("a FlowFile's lineage is followed through a split and a merge, and replayed
   await canvas.tab("Activity");
   await page.getByRole("link", { name: "Show its provenance events" }).click();
   const rows = page.getByLabel("Events").locator("tbody tr");
-  await expect(rows).toHaveCount(13);
+  await expect(rows).toHaveCount(14);
   await screenshot(page, "provenance");
   await page.getByLabel("Filename").fill("*orders*");
   await page.getByLabel("Event type").selectOption("DROP");

@@ -81,7 +81,7 @@ function factsOf(event: EventDetails, tenant: string, isSubject: boolean): [stri
     ["Size", [...sizes].join(" → ")],
     ["Details", event.details],
   ];
-  return facts.filter(([, value]) => value);
+  return facts.filter(([, value]) => Boolean(value));
 }
 
 function Changes({ changes }: { changes: AttributeChange[] }) {

@@ -28,7 +28,9 @@ export function LineagePage({ tenant, uuid, event }: { tenant: string; uuid: str
     useCallback(async () => {
       const expand = Object.values(expanded).join(",");
       const query = expand ? { expand, max: mostFlowFiles } : {};
-      setLineage(await answer(api.GET("/api/v1/tenants/{tenant}/provenance/{uuid}/lineage", { params: { path: { tenant, uuid }, query } })));
+      setLineage(
+        await answer(api.GET("/api/v1/tenants/{tenant}/provenance/{uuid}/lineage", { params: { path: { tenant, uuid }, query } })),
+      );
     }, [tenant, uuid, expanded]),
   );
   const selected = chosen ?? lineage?.flowFiles[0]?.events.at(-1);

@@ -1,6 +1,6 @@
 import "./provenance.css";
 import { Search as SearchIcon } from "lucide-react";
-import { type FormEvent, useEffect, useState } from "react";
+import { type SubmitEvent, useEffect, useState } from "react";
 import { answer, api } from "../api/client";
 import type { Event, EventPage } from "../api/schema";
 import { Button } from "../kit/Button";
@@ -78,7 +78,7 @@ export function SearchPage({ tenant, filters }: { tenant: string; filters: strin
   const [search, setSearch] = useState(() => searchIn(filters));
   const [round, setRound] = useState(0);
   const bind = (name: keyof Search) => ({ value: search[name], onChange: (value?: string) => setSearch({ ...search, [name]: value }) });
-  const submit = (event: FormEvent) => {
+  const submit = (event: SubmitEvent) => {
     event.preventDefault();
     if (searchHref(tenant, search) === searchHref(tenant, searchIn(filters))) setRound(round + 1);
     else location.hash = searchHref(tenant, search);

@@ -7,11 +7,11 @@ export type FoldNode = Node<{ fold: Fold }, "fold">;
 
 /** These agree with provenance.css. */
 const card = { width: 250, head: 34, row: 26, foot: 6 };
-const foldSize = { width: 170, height: 30 };
+const foldSize = { width: card.width, height: 30 };
 
 const rowsOf = ({ events, eventCount }: Relative) => Math.max(events.length + (eventCount > events.length ? 1 : 0), 1);
 
-/** Lays a lineage out from top to bottom, parents first. */
+/** Lays a lineage out from left to right, parents first. */
 export function layOut({ flowFiles, descents, folds }: Lineage): { nodes: (FileNode | FoldNode)[]; edges: Edge[] } {
   const position = { x: 0, y: 0 };
   const nodes = [
@@ -34,10 +34,11 @@ export function layOut({ flowFiles, descents, folds }: Lineage): { nodes: (FileN
   ].map((edge) => ({ ...edge, id: edge.source + edge.target, markerEnd: { type: MarkerType.ArrowClosed, color: "var(--line-strong)" } }));
 
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ nodesep: 20, ranksep: 56 });
+  graph.setGraph({ rankdir: "LR", nodesep: 14, ranksep: 64 });
   for (const { id, width, height } of nodes) graph.setNode(id, { width, height });
   for (const { source, target } of edges) graph.setEdge(source, target, {});
-  dagre.layout(graph);
+  // This keeps siblings in the order in which they were made.
+  dagre.layout(graph, { disableOptimalOrderHeuristic: true });
   return {
     edges,
     nodes: nodes.map((node) => {

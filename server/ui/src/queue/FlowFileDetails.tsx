@@ -14,7 +14,9 @@ export function FlowFileDetails({ file, read, children }: { file: FlowFile; read
     <section className="stack details" aria-label="FlowFile">
       <div className="row">
         <strong className="clip spacer">{name}</strong>
-        <a className="button" href={lineageHref(tenant, file.uuid)}>Lineage</a>
+        <a className="button" href={lineageHref(tenant, file.uuid)}>
+          Lineage
+        </a>
         {children}
       </div>
       {file.quarantine && <p className="note bad">{sentence(file.quarantine.reason)}</p>}
