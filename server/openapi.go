@@ -47,6 +47,7 @@ func (route *route) tag() string {
 }
 
 var pathParameters = map[string]string{
+	"event":      "The `id` of one of the FlowFile's events.",
 	"tenant":     "The tenant's name.",
 	"flow":       "The flow's name.",
 	"revision":   "The number of a revision, from 1.",

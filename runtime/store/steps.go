@@ -19,7 +19,7 @@ type allowance struct {
 }
 
 // burstTime is how long the rate takes to fill a burst.
-const burstTime = int64(2 * time.Second)
+const burstTime = int64(8 * time.Second)
 
 func (a *allowance) open(now int64) bool {
 	spentUntil := a.spentUntil.Load()
