@@ -150,7 +150,9 @@ func TestKeptContentOutlivesARestartAndTheOldestGoesFirst(t *testing.T) {
 	require.NoError(t, f.queue("through").Delete())
 	require.NoError(t, f.tenant.Delete())
 	require.Zero(t, f.Usage().Live)
-	f.eventually("nothing is left", func() bool { return f.countKeys(spaceChunk)+f.countKeys(spaceContent)+f.countKeys(spaceReferences) == 0 })
+	f.eventually("nothing is left", func() bool {
+		return f.countKeys(spaceChunk)+f.countKeys(spaceContent)+f.countKeys(spaceReferences) == 0
+	})
 }
 
 func TestKeptContentGivesWayToData(t *testing.T) {
