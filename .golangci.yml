@@ -7,6 +7,8 @@ linters:
   default: standard
   enable: [depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     depguard:
       rules:
         pebble:

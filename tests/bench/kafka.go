@@ -118,16 +118,19 @@ func (t *trial) prepareKafkaFlow(broker *kafkabroker.Broker, events string, line
 }
 
 func (t *trial) publishBare(broker *kafkabroker.Broker, topic string, lines [][]byte) error {
-	producer, err := kgo.NewClient(kgo.SeedBrokers(broker.Plain), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	producer, err := kgo.NewClient(kgo.SeedBrokers(broker.Plain), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.TransactionalID(topic))
 	if err != nil {
 		return err
 	}
 	defer producer.Close()
+	if err := producer.BeginTransaction(); err != nil {
+		return err
+	}
 	first := kgo.AbortingFirstErrPromise(producer)
 	for _, line := range lines {
 		producer.Produce(t.ctx, &kgo.Record{Topic: topic, Value: line}, first.Promise())
 	}
-	return errors.Join(producer.Flush(t.ctx), first.Err())
+	return errors.Join(producer.Flush(t.ctx), first.Err(), producer.EndTransaction(t.ctx, kgo.TryCommit))
 }
 
 func (t *trial) consumeBare(broker *kafkabroker.Broker, topic string, count int, visit func([]byte)) error {

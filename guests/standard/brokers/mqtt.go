@@ -160,7 +160,7 @@ func validateFilter(c sdk.Context) error {
 		}
 	}
 	if strings.ContainsAny(c.Property(groupID).Text, "+#/") {
-		return errors.New(groupID + " may not have +, # or /")
+		return errors.New("the " + groupID + " may not have +, # or /")
 	}
 	return nil
 }
@@ -239,9 +239,9 @@ func publishMQTT() sdk.Processor {
 func validatePublishMQTT(c sdk.Context) error {
 	var problem error
 	if c.IsConstant(quality) && c.Property(quality).Int() > 2 {
-		problem = errors.New(quality + " must be 0, 1 or 2")
+		problem = errors.New("the " + quality + " must be 0, 1 or 2")
 	} else if c.IsConstant(mqttTopic) && strings.ContainsAny(c.Property(mqttTopic).Text, "+#") {
-		problem = errors.New(mqttTopic + " may not have + or #")
+		problem = errors.New("the " + mqttTopic + " may not have + or #")
 	}
 	return errors.Join(validateMQTT(c), problem)
 }

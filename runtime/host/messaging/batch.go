@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"bufio"
 	"io"
 
 	"github.com/weirflow/weir/hostabi"
@@ -44,6 +45,7 @@ type batch struct {
 	// sorted is set once those two are known.
 	sorted, committed bool
 
+	buffer   *bufio.Writer
 	services recordServices
 	tab      tab.Tab
 	arena    record.Arena
@@ -179,18 +181,21 @@ func next(call host.Call, in *hostabi.FieldReader, out hostabi.Fields) (hostabi.
 }
 
 func (b *batch) join(messages []*Message, file hostabi.Handle) error {
-	content := b.call.Writer(file)
+	if len(messages) == 1 {
+		_, err := b.call.Writer(file).Write(messages[0].Value)
+		return err
+	}
+	if b.buffer == nil {
+		b.buffer = bufio.NewWriterSize(nil, slabBytes)
+	}
+	b.buffer.Reset(b.call.Writer(file))
 	for i, m := range messages {
 		if i > 0 {
-			if _, err := content.Write(b.from.layout.demarcator); err != nil {
-				return err
-			}
+			_, _ = b.buffer.Write(b.from.layout.demarcator) // Flush gives any failure
 		}
-		if _, err := content.Write(m.Value); err != nil {
-			return err
-		}
+		_, _ = b.buffer.Write(m.Value)
 	}
-	return nil
+	return b.buffer.Flush()
 }
 
 // divide halves a bundle that the writer has refused, until the message at fault is alone.

@@ -148,7 +148,7 @@ func Unavailable(broker string, err error) error {
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return host.Errorf(hostabi.Unavailable, "%s: there was no answer in time", broker)
-	} else if err == io.EOF { //nolint:errorlint // one that is wrapped says more
+	} else if err == io.EOF { // one that is wrapped says more
 		return host.Errorf(hostabi.Unavailable, "%s: the connection was closed", broker)
 	}
 	return host.Errorf(hostabi.Unavailable, "%s: %v", broker, err)

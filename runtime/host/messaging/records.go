@@ -124,10 +124,9 @@ func eachRecord(call host.Call, stream record.Reader, visit func(*record.Record)
 		next, err := stream.Next()
 		if err == io.EOF { //nolint:errorlint // one that is wrapped is content that ends too soon
 			return nil
-		} else if err == nil {
-			err = visit(next)
-		}
-		if err != nil {
+		} else if err != nil {
+			return err
+		} else if err := visit(next); err != nil {
 			return err
 		}
 	}

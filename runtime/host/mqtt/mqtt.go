@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -68,7 +69,7 @@ func newClient(component host.Component, resolver host.Resolver, o *messaging.Op
 	for text := range strings.SplitSeq(o.Values["brokers"], ",") {
 		uri, err := url.Parse(strings.TrimSpace(text))
 		endpoints, wrong := flow.BrokerEndpoints(text)
-		if err != nil || wrong != nil || !strings.Contains(" tcp mqtt ssl mqtts ws wss ", " "+uri.Scheme+" ") {
+		if err != nil || wrong != nil || !slices.Contains([]string{"tcp", "mqtt", "ssl", "mqtts", "ws", "wss"}, uri.Scheme) {
 			o.Fail("brokers", "must be URIs such as tcp://host:1883 or ssl://host:8883")
 			break
 		}

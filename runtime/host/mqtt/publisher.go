@@ -15,7 +15,7 @@ import (
 )
 
 // Before version 5 a broker does not say how many unconfirmed messages it takes,
-// and Mosquitto silently drops those of QoS 2 beyond its default of 20.
+// so the window is Mosquitto's default.
 const (
 	usualWindow = 20
 	mostWindow  = 1024
