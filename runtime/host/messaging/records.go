@@ -122,7 +122,7 @@ func eachRecord(call host.Call, stream record.Reader, visit func(*record.Record)
 			call.Checkpoint()
 		}
 		next, err := stream.Next()
-		if err == io.EOF { //nolint:errorlint // one that is wrapped is content that ends too soon
+		if err == io.EOF { // one that is wrapped is content that ends too soon
 			return nil
 		} else if err != nil {
 			return err
