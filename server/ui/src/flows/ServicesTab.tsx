@@ -56,11 +56,19 @@ export function ServicesTab({ selected }: { selected: string }) {
             { title: "Type", cell: ({ service }) => typeName(service) },
             { title: "Group", cell: ({ group }) => (group.id ? nameOf(group) : "The flow") },
             { title: "State", cell: ({ service }) => <ServiceState id={service.id} /> },
-            { title: "Used by", cell: ({ service }) => live.get(service.id)?.usedBy?.join(", ") },
+            { title: "Used by", cell: ({ service }) => <Users paths={live.get(service.id)?.usedBy} /> },
           ]}
         />
       </div>
       {shown && <ServicePanel {...shown} />}
+    </div>
+  );
+}
+
+function Users({ paths = [] }: { paths?: string[] }) {
+  return (
+    <div className="clip users" title={paths.join("\n")}>
+      {paths.length > 1 ? plural(paths.length, "component") : paths[0]}
     </div>
   );
 }
