@@ -41,6 +41,7 @@ type AttributeChange struct {
 
 const (
 	stepNotKept = "the attributes and content were not kept, since the component was handling more FlowFiles than provenance keeps in full"
+	onlyCopied  = "a replay leaves the original as it is; the attributes and content are with the copy's event"
 	madeHere    = "the FlowFile was made in this step, so it came from no queue; replay a later event, or its parent's"
 )
 
@@ -56,6 +57,13 @@ type step struct {
 	tenant *Tenant
 	event  Event
 	id     uint64
+}
+
+func (s *step) whyNotKept() string {
+	if s.event.Type == store.EventReplay.String() && !slices.Contains(s.event.Children, s.event.UUID) {
+		return onlyCopied
+	}
+	return stepNotKept
 }
 
 func (p Provenance) step(ctx context.Context, uuid, event string) (*step, error) {
@@ -91,7 +99,7 @@ func (p Provenance) Details(ctx context.Context, uuid, event string) (details Ev
 		details.NotReplayable = err.Error()
 	}
 	if s.Step == nil {
-		details.NotKept = stepNotKept
+		details.NotKept = s.whyNotKept()
 		return details, nil
 	}
 	if details.After, err = s.snapshot(s.After); err != nil || s.Before == nil {
@@ -154,7 +162,7 @@ func (p Provenance) Content(ctx context.Context, uuid, event string, before bool
 	case err != nil:
 		return KeptContent{}, err
 	case s.Step == nil:
-		return KeptContent{}, errorf(ErrConflict, stepNotKept)
+		return KeptContent{}, errorf(ErrConflict, "%s", s.whyNotKept())
 	case before && s.Before == nil:
 		return KeptContent{}, errorf(ErrConflict, "the FlowFile was made in this step, so it has no content from before")
 	}
@@ -170,7 +178,7 @@ func (p Provenance) Content(ctx context.Context, uuid, event string, before bool
 // source finds the connection that a replay would go to.
 func (s *step) source() (*Flow, *connection, error) {
 	if s.Step == nil {
-		return nil, nil, errorf(ErrConflict, stepNotKept)
+		return nil, nil, errorf(ErrConflict, "%s", s.whyNotKept())
 	}
 	if s.Before == nil {
 		return nil, nil, errorf(ErrConflict, madeHere)

@@ -134,6 +134,7 @@ func TestALargeSplitIsFoldedAndItsParentCanStillBeReplayed(t *testing.T) {
 	require.Equal(t, "whole", replayed.Connection)
 	require.Equal(t, merged.Content, r.Receive("out", 1)[0].Content)
 	require.Contains(t, trace(fork.UUID).Descents, engine.Descent{Parent: fork.UUID, Child: replayed.UUID, Type: "REPLAY"})
+	require.Contains(t, r.details(r.search(engine.EventQuery{UUID: fork.UUID})[0]).NotKept, "leaves the original")
 }
 
 func TestAReplayHasTheContentFromBeforeAndNeedsItsQueue(t *testing.T) {

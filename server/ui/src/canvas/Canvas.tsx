@@ -11,7 +11,7 @@ import {
   useStore,
   type XYPosition,
 } from "@xyflow/react";
-import { ChevronRight, Maximize, Network, ZoomIn, ZoomOut } from "lucide-react";
+import { ChevronRight, Network } from "lucide-react";
 import { type DragEvent, Fragment, useRef } from "react";
 import type { DraftGroup } from "../api/schema";
 import { arrange } from "../draft/layout";
@@ -32,6 +32,7 @@ import { nodeTypes } from "./nodes";
 import { Palette } from "./Palette";
 import { useShortcuts } from "./shortcuts";
 import { useGraph } from "./useGraph";
+import { ViewTools } from "./ViewTools";
 
 const fitting = { maxZoom: 1, padding: { x: "8%", y: "70px" } } as const;
 const grid: [number, number] = [4, 4];
@@ -147,12 +148,9 @@ function Workbench({ group, trail }: { group: DraftGroup; trail: DraftGroup[] })
         <Background gap={24} />
         {nodes.length > nodesForMiniMap && <MiniMap pannable zoomable />}
         <Breadcrumbs trail={trail} />
-        <Panel position="bottom-left" className="card row tools">
-          <Button tone="quiet" icon={ZoomIn} title="Zoom in" onClick={() => void view.zoomIn()} />
-          <Button tone="quiet" icon={ZoomOut} title="Zoom out" onClick={() => void view.zoomOut()} />
-          <Button tone="quiet" icon={Maximize} title="Show everything (F)" onClick={fit} />
+        <ViewTools fit={fit} fitKey="F">
           {editable && <Button tone="quiet" icon={Network} title="Lay out automatically" onClick={layOut} />}
-        </Panel>
+        </ViewTools>
         {nodes.length === 0 && editable && <p className="empty hint">Drag a processor here from the palette.</p>}
       </ReactFlow>
       <Inspector group={group} />

@@ -2,11 +2,12 @@ import "@xyflow/react/dist/style.css";
 import "../canvas/canvas.css";
 import "./provenance.css";
 import { Background, Panel, ReactFlow, ReactFlowProvider, useReactFlow } from "@xyflow/react";
-import { Maximize, RefreshCw, ZoomIn, ZoomOut } from "lucide-react";
+import { RefreshCw } from "lucide-react";
 import { useCallback, useEffect, useMemo, useState } from "react";
 import { answer, api } from "../api/client";
 import type { Event, Fold, Lineage } from "../api/schema";
 import { useQuery } from "../api/useQuery";
+import { ViewTools } from "../canvas/ViewTools";
 import { Button } from "../kit/Button";
 import { Failure } from "../kit/Failure";
 import { useTheme } from "../shell/theme";
@@ -92,12 +93,9 @@ function Graph({ lineage, error, reload }: { lineage: Lineage; error: unknown; r
         {lineage.truncated && <p className="note warn">There are more relatives than fit. Trace one of these to go on from there.</p>}
         <Failure error={error} />
       </Panel>
-      <Panel position="bottom-left" className="card row tools">
-        <Button tone="quiet" icon={ZoomIn} title="Zoom in" onClick={() => void view.zoomIn()} />
-        <Button tone="quiet" icon={ZoomOut} title="Zoom out" onClick={() => void view.zoomOut()} />
-        <Button tone="quiet" icon={Maximize} title="Show everything" onClick={() => void view.fitView(fitting)} />
+      <ViewTools fit={() => void view.fitView(fitting)}>
         <Button tone="quiet" icon={RefreshCw} title="Look for new events" onClick={reload} />
-      </Panel>
+      </ViewTools>
     </ReactFlow>
   );
 }
