@@ -141,7 +141,8 @@ const (
 	KindAddress   Kind = "address" // one of this machine's, to listen on
 	KindBrokers   Kind = "brokers" // "host:port" or URIs, separated by commas
 	KindPort      Kind = "port"
-	KindURL       Kind = "url" // http or https
+	KindDatabase  Kind = "database" // a JDBC URL
+	KindURL       Kind = "url"      // http or https
 )
 
 // Scope says what a property's Expression Language may refer to. The default

@@ -20,6 +20,7 @@ import (
 	"github.com/weirflow/weir/runtime/host/certificates"
 	"github.com/weirflow/weir/runtime/host/content"
 	"github.com/weirflow/weir/runtime/host/csvrow"
+	"github.com/weirflow/weir/runtime/host/database"
 	"github.com/weirflow/weir/runtime/host/files"
 	"github.com/weirflow/weir/runtime/host/ftp"
 	"github.com/weirflow/weir/runtime/host/grok"
@@ -85,6 +86,7 @@ func Operations(outside Outside) host.Operations {
 		cache.Operations(),
 		content.Operations(),
 		csvrow.Operations(),
+		database.Operations(outside.Resolver),
 		files.Operations(outside.Clock),
 		ftp.Operations(outside.Resolver),
 		grok.Operations(),
@@ -117,6 +119,7 @@ func Services() []host.Service {
 		cache.Services(),
 		[]host.Service{kafka.Service()},
 		xml.Services(avro.Syntax),
+		[]host.Service{database.Service()},
 		[]host.Service{freeform.Writer()},
 		[]host.Service{grok.Reader(avro.Syntax), jsonschema.Registry()},
 		[]host.Service{certificates.Service(), listener.ContextMap()},

@@ -192,6 +192,8 @@ func standIn(declared hostabi.Property) string {
 		return "1 KB"
 	case hostabi.KindCharset:
 		return "UTF-8"
+	case hostabi.KindDatabase:
+		return "jdbc:postgresql://withheld.invalid/withheld"
 	case hostabi.KindURL:
 		return "https://withheld.invalid/"
 	}

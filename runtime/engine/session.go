@@ -71,6 +71,8 @@ type triggerState struct {
 	wakePending          bool
 	// unread is the content for which reading still earns time.
 	unread int64
+	// received counts the bytes from outside that have earned time.
+	received int64
 	// penaltyDue is the latest penalty's end, in Unix nanoseconds.
 	penaltyDue int64
 	spans      triggerSpans

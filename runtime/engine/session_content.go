@@ -47,6 +47,15 @@ func (s *session) Read(handle hostabi.Handle, offset int64, into []byte) int32 {
 	return int32(n)
 }
 
+// Received implements [host.Receiver]. The bound ends a guest that asks for ever.
+func (s *session) Received(bytes int64) {
+	const mostBytes = 4 << 30
+	if bytes = min(bytes, mostBytes-s.trigger.received); bytes > 0 && s.inCall && s.task != nil {
+		s.trigger.received += bytes
+		s.caller.CountRead(bytes)
+	}
+}
+
 // earnTime extends the time limit for content that is read, but only up to the
 // size of the inputs, or a guest could run for ever by reading them again.
 func (s *session) earnTime(bytes int64) {

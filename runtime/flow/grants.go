@@ -5,9 +5,11 @@ import (
 	"net"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirflow/weir/hostabi"
+	"github.com/weirflow/weir/runtime/internal/jdbc"
 )
 
 func (p *part) readGrants() {
@@ -116,6 +118,14 @@ func (p *part) grantPlace(property Property, kind hostabi.Kind, port *Property) 
 		}
 		for _, endpoint := range endpoints {
 			p.Grants.Sockets = appendNew(p.Grants.Sockets, endpoint)
+		}
+	case hostabi.KindDatabase:
+		switch place, err := jdbc.Parse(property.Value.Prefix()); {
+		case err != nil || !property.Value.IsConstant():
+		case place.Dialect == jdbc.SQLite:
+			p.Grants.Files = appendNew(p.Grants.Files, place.Database)
+		default:
+			p.Grants.Sockets = appendNew(p.Grants.Sockets, net.JoinHostPort(place.Host, strconv.Itoa(place.Port)))
 		}
 	case hostabi.KindURL:
 		p.Grants.HTTP = appendNew(p.Grants.HTTP, urlGrant(property.Value))

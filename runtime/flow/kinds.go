@@ -17,6 +17,7 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/expr/javaregex"
+	"github.com/weirflow/weir/runtime/internal/jdbc"
 )
 
 // checkValue checks a constant value, and gives it as the component expects it.
@@ -45,6 +46,8 @@ func (r *report) checkValue(text string, declared *hostabi.Property) (string, er
 		err = checkHost(trimmed)
 	case hostabi.KindBrokers:
 		_, err = BrokerEndpoints(trimmed)
+	case hostabi.KindDatabase:
+		_, err = jdbc.Parse(trimmed)
 	case hostabi.KindURL:
 		_, err = ParseURL(trimmed)
 	case hostabi.KindBoolean:

@@ -175,3 +175,6 @@ type Settings struct {
 func Errorf(code hostabi.Code, format string, values ...any) error {
 	return &hostabi.Error{Code: code, Message: fmt.Sprintf(format, values...)}
 }
+
+// Receiver is a Call that gives time for data from outside, as for content that is read.
+type Receiver interface{ Received(bytes int64) }

@@ -22,7 +22,7 @@ const (
 
 // lookupCacheProperties are the engine's, which caches for every lookup service.
 var lookupCacheProperties = []hostabi.Property{
-	{Name: hostabi.LookupCacheSize, Extension: true, Kind: hostabi.KindCount, Default: "0", Description: "How many results to remember, misses included. 0 turns the cache off."},
+	{Name: hostabi.LookupCacheSize, FormerNames: []string{"dbrecord-lookup-cache-size"}, Extension: true, Kind: hostabi.KindCount, Default: "0", Description: "How many results to remember, misses included. 0 turns the cache off."},
 	{Name: hostabi.LookupCacheExpiration, Extension: true, Kind: hostabi.KindDuration, Default: "5 min", Description: "How long a result is remembered. With 0 sec it does not expire."},
 }
 
@@ -162,7 +162,7 @@ func (c *manifestCheck) value(kind hostabi.Kind, scope hostabi.Scope) {
 	oneOf(c, "kind", kind,
 		hostabi.KindInteger, hostabi.KindCount, hostabi.KindPositive, hostabi.KindBoolean,
 		hostabi.KindDuration, hostabi.KindSize, hostabi.KindRegex, hostabi.KindCharset, hostabi.KindResource,
-		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog, hostabi.KindHost, hostabi.KindAddress, hostabi.KindBrokers, hostabi.KindPort, hostabi.KindURL)
+		hostabi.KindDirectory, hostabi.KindFile, hostabi.KindLog, hostabi.KindDatabase, hostabi.KindHost, hostabi.KindAddress, hostabi.KindBrokers, hostabi.KindPort, hostabi.KindURL)
 	oneOf(c, "expressions", scope, hostabi.ScopeEnvironment, hostabi.ScopeFlowFile)
 }
 

@@ -30,9 +30,10 @@ func TestCases(t *testing.T) {
 }
 
 const (
-	needsServer = "a case has no mock of an FTP server"
-	needsBroker = "a case has no mock of a message broker"
-	needsClient = "a case cannot send a request to a listener"
+	needsServer   = "a case has no mock of an FTP server"
+	needsBroker   = "a case has no mock of a message broker"
+	needsClient   = "a case cannot send a request to a listener"
+	needsDatabase = "a case has no mock of a database"
 )
 
 // inexpressible lists the processors whose work only their packages' Go tests can show.
@@ -40,6 +41,8 @@ var inexpressible = map[string]string{
 	"FetchFTP": needsServer, "GetFTP": needsServer, "ListFTP": needsServer, "PutFTP": needsServer,
 	"ConsumeKafka": needsBroker, "ConsumeKafka_2_6": needsBroker, "ConsumeKafkaRecord_2_6": needsBroker, "ConsumeMQTT": needsBroker,
 	"PublishKafka": needsBroker, "PublishKafka_2_6": needsBroker, "PublishKafkaRecord_2_6": needsBroker, "PublishMQTT": needsBroker,
+	"ConvertJSONToSQL": needsDatabase, "ExecuteSQL": needsDatabase, "ExecuteSQLRecord": needsDatabase, "GenerateTableFetch": needsDatabase,
+	"PutDatabaseRecord": needsDatabase, "PutSQL": needsDatabase, "QueryDatabaseTable": needsDatabase, "QueryDatabaseTableRecord": needsDatabase,
 	"HandleHttpRequest": needsClient, "HandleHttpResponse": needsClient, "ListenHTTP": needsClient,
 }
 

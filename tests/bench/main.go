@@ -37,7 +37,7 @@ type contender struct {
 	peer bool
 }
 
-var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, script, kafka, neighbours, density, lineage, author, processors}, footprints)
+var workloads = slices.Concat([]workload{ingest, flowfiles, backlog, bulk, convert, lookup, enrich, database, script, kafka, neighbours, density, lineage, author, processors}, footprints)
 
 // bench is what all trials share.
 type bench struct {

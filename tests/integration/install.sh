@@ -30,6 +30,13 @@ if ! command -v mvn >/dev/null || ! command -v java >/dev/null; then
 	install_packages maven default-jre-headless
 fi
 
+if ! ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 || [ ! -x /usr/sbin/mariadbd ]; then
+	# The core package has MariaDB's server without a system service.
+	install_packages postgresql mariadb-server-core mariadb-client-core
+	as_root invoke-rc.d postgresql stop || true
+	as_root update-rc.d postgresql disable
+fi
+
 if ! command -v clang >/dev/null || ! command -v wasm-ld >/dev/null; then
 	install_packages clang lld
 fi

@@ -69,6 +69,7 @@ export const Op = {
 } as const;
 
 export const Service = {
+  databaseService: "DBCPService",
   lookupService: "LookupService",
   sslContextService: "SSLContextService",
 } as const;

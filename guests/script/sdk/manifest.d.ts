@@ -4,7 +4,7 @@
 
 export type Input = "required" | "allowed" | "forbidden";
 export type Need = "files" | "sockets" | "http" | "listen";
-export type Kind = "integer" | "count" | "positive" | "boolean" | "duration" | "size" | "regex" | "charset" | "directory" | "file" | "resource" | "log" | "host" | "address" | "brokers" | "port" | "url";
+export type Kind = "integer" | "count" | "positive" | "boolean" | "duration" | "size" | "regex" | "charset" | "directory" | "file" | "resource" | "log" | "host" | "address" | "brokers" | "port" | "database" | "url";
 export type Scope = "environment" | "flowfile";
 
 export interface Condition {

@@ -64,6 +64,7 @@ WEIR_IMPORT("reply") void weir_host_reply(const void *data, size_t data_size);
 #define WEIR_OP_PARSE_DURATION "parse.duration"
 #define WEIR_OP_PARSE_SIZE "parse.size"
 
+#define WEIR_DATABASE_SERVICE "DBCPService"
 #define WEIR_LOOKUP_SERVICE "LookupService"
 #define WEIR_SSL_CONTEXT_SERVICE "SSLContextService"
 
@@ -105,6 +106,7 @@ typedef enum {
 #define WEIR_KIND_ADDRESS "address"
 #define WEIR_KIND_BROKERS "brokers"
 #define WEIR_KIND_PORT "port"
+#define WEIR_KIND_DATABASE "database"
 #define WEIR_KIND_URL "url"
 
 #define WEIR_SCOPE_ENVIRONMENT "environment"

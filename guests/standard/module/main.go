@@ -13,6 +13,7 @@ import (
 	"github.com/weirflow/weir/guests/standard/cache"
 	"github.com/weirflow/weir/guests/standard/content"
 	"github.com/weirflow/weir/guests/standard/control"
+	"github.com/weirflow/weir/guests/standard/database"
 	"github.com/weirflow/weir/guests/standard/files"
 	"github.com/weirflow/weir/guests/standard/ftp"
 	"github.com/weirflow/weir/guests/standard/generate"
@@ -41,6 +42,7 @@ func init() {
 		cache.Components(),
 		content.Components(),
 		control.Components(),
+		database.Components(),
 		files.Components(),
 		ftp.Components(),
 		generate.Components(),

@@ -4,6 +4,7 @@
 
 use crate::json::{Json, Object};
 
+pub const DATABASE_SERVICE: &str = "DBCPService";
 pub const LOOKUP_SERVICE: &str = "LookupService";
 pub const SSL_CONTEXT_SERVICE: &str = "SSLContextService";
 
@@ -61,6 +62,7 @@ pub enum Kind {
     Address,
     Brokers,
     Port,
+    Database,
     Url,
 }
 
@@ -83,6 +85,7 @@ impl Json for Kind {
             Self::Address => "address".json(),
             Self::Brokers => "brokers".json(),
             Self::Port => "port".json(),
+            Self::Database => "database".json(),
             Self::Url => "url".json(),
         }
     }
