@@ -110,14 +110,25 @@ func parse(call host.Call, memory *tab.Tab, content *io.SectionReader, allowsDTD
 		} else if err != nil {
 			return nil, err
 		}
+		if needed := len(b.text) + len(token.Text); token.Kind == xmltext.Text && needed > cap(b.text) {
+			b.reserveText(needed, float64(content.Size())/float64(tokens.BytesRead()))
+		}
 		b.take(token, tokens.Depth())
 		const nodeBytes, step = 20, 64 << 10
-		if weight := nodeBytes*int(b.count) + cap(b.text) + cap(b.aside) + b.nameBytes; weight > maxTreeBytes {
+		if weight := nodeBytes*int(b.count) + cap(b.text) + cap(b.aside) + b.nameBytes; weight-cap(b.text)+len(b.text) > maxTreeBytes {
 			return nil, host.Errorf(hostabi.Limit, "the document takes more than %d MiB of memory; split it with SplitXml first", maxTreeBytes>>20)
 		} else if weight > charged {
 			memory.Reach(&charged, weight+step)
 		}
 	}
+}
+
+// reserveText aims at what the whole document will need, if the rest is like what
+// was read. Growing as append does would copy a large text five times over.
+func (b *builder) reserveText(needed int, wholeOverRead float64) {
+	const margin, mostGrowth = 1.1, 4
+	size := min(float64(needed)*margin*min(max(wholeOverRead, 1), mostGrowth), maxTreeBytes)
+	b.text = append(make([]byte, 0, max(needed, int(size))), b.text...)
 }
 
 func (b *builder) add(name uint32, aside string) {

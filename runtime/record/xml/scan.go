@@ -36,6 +36,8 @@ type meter struct {
 	// since the token did. Each equals sign may be an attribute.
 	bytes, values, tokenBytes, signs int
 	peak                             int
+	// total counts from the start of the document.
+	total int64
 }
 
 // weight is about what the decoder and the scanner hold outside the arena: a
@@ -53,7 +55,7 @@ func (m *meter) Read(into []byte) (int, error) {
 	}
 	n, err := m.from.Read(into)
 	m.bytes, m.signs = m.bytes+n, m.signs+bytes.Count(into[:n], []byte{'='})
-	m.tokenBytes += n
+	m.tokenBytes, m.total = m.tokenBytes+n, m.total+int64(n)
 	m.tab.Reach(&m.peak, m.weight())
 	return n, err
 }

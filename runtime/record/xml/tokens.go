@@ -40,6 +40,9 @@ func (t *Tokens) Close() { t.scanner.Close() }
 // Depth is how many elements are open.
 func (t *Tokens) Depth() int { return len(t.open) }
 
+// BytesRead is about how far into the document the last token was.
+func (t *Tokens) BytesRead() int64 { return t.scanner.meter.total }
+
 // Malformed makes an error that names the current line.
 func (t *Tokens) Malformed(format string, values ...any) error {
 	return record.Malformed(t.scanner.position(), "the XML is malformed: "+format, values...)
