@@ -34,6 +34,7 @@ import (
 	"github.com/weirflow/weir/runtime/host/random"
 	"github.com/weirflow/weir/runtime/host/records"
 	"github.com/weirflow/weir/runtime/host/regex"
+	"github.com/weirflow/weir/runtime/host/sftp"
 	"github.com/weirflow/weir/runtime/host/syntax"
 	"github.com/weirflow/weir/runtime/host/text"
 	"github.com/weirflow/weir/runtime/host/web"
@@ -100,6 +101,7 @@ func Operations(outside Outside) host.Operations {
 		random.Operations(),
 		records.Operations(avro.Syntax, Services()),
 		regex.Operations(),
+		sftp.Operations(outside.Resolver),
 		syntax.Operations(),
 		text.Operations(),
 		web.Operations(outside.Clock, outside.Resolver),

@@ -60,6 +60,8 @@ var harmless = []struct {
 	{only: "ConsumeKafka", names: []string{"Max Poll Time", "Session Timeout"}},
 	{only: "ConsumeKafka", names: []string{"Honor Transactions"}, value: "true"},
 	{names: []string{"MQTT Version"}, value: "3.x AUTO"},
+	// An SFTP connection idles only briefly, and a directory is never listed just to see that it exists.
+	{names: []string{"Send Keep Alive On Timeout", "Disable Directory Listing"}},
 	// These are MiNiFi C++'s.
 	{only: "ListenHTTP", names: []string{"Batch Size", "Buffer Size"}},
 	{only: "LogAttribute", names: []string{"FlowFiles To Log", "Maximum Payload Line Length"}},

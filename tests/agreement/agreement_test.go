@@ -43,6 +43,7 @@ var inexpressible = map[string]string{
 	"PublishKafka": needsBroker, "PublishKafka_2_6": needsBroker, "PublishKafkaRecord_2_6": needsBroker, "PublishMQTT": needsBroker,
 	"ConvertJSONToSQL": needsDatabase, "ExecuteSQL": needsDatabase, "ExecuteSQLRecord": needsDatabase, "GenerateTableFetch": needsDatabase,
 	"PutDatabaseRecord": needsDatabase, "PutSQL": needsDatabase, "QueryDatabaseTable": needsDatabase, "QueryDatabaseTableRecord": needsDatabase,
+	"FetchSFTP": needsServer, "GetSFTP": needsServer, "ListSFTP": needsServer, "PutSFTP": needsServer,
 	"HandleHttpRequest": needsClient, "HandleHttpResponse": needsClient, "ListenHTTP": needsClient,
 }
 

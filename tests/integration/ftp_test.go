@@ -96,7 +96,7 @@ func received(t *testing.T, rig *flowtest.Rig) map[string]string {
 	return digests("", files)
 }
 
-func TestFilesTravelThroughAllFourProcessors(t *testing.T) {
+func awkwardFiles() map[string]string {
 	files := map[string]string{"empty": "", "large.bin": noise(48 << 20), strings.Repeat("n", 251) + ".txt": "the longest name"}
 	for _, name := range []string{
 		" leading", "trailing ", "two  spaces", "北京 Grüße.csv", "-l", "~", "*", "{a,b}", `"quoted"`, `back\slash`,
@@ -104,31 +104,41 @@ func TestFilesTravelThroughAllFourProcessors(t *testing.T) {
 	} {
 		files[name] = "line\r\n" + name + "\n"
 	}
+	return files
+}
+
+func TestFilesTravelThroughAllFourProcessors(t *testing.T) {
+	files := awkwardFiles()
 	for _, tlsMode := range []string{"None", "Explicit", "Implicit"} {
 		t.Run(tlsMode, func(t *testing.T) {
 			server := startVsftpd(t, tlsMode, "")
-			put := deploy(t, putFlow, server.login())
-			for name, content := range files {
-				put.Send("in", content, "filename", name, "directory", "[x]*")
-			}
-			put.RunUntilIdle()
-			require.Equal(t, digests("a dir/[x]*/", files), digests("", server.Files()))
-
-			list := deploy(t, listAndFetchFlow, server.login(), "")
-			list.RunUntilIdle()
-			assert.Equal(t, digests("", files), received(t, list))
-			list.Restart()
-			list.RunUntilIdle()
-			assert.Empty(t, received(t, list))
-
-			get := deploy(t, getFlow, server.login())
-			get.RunUntilIdle()
-			assert.Equal(t, digests("", files), received(t, get))
-			assert.Empty(t, digests("", server.Files()))
-			for _, rig := range []*flowtest.Rig{put, list, get} {
-				assert.NotRegexp(t, "WARN|ERROR", rig.Logs())
-			}
+			travel(t, strings.Clone, server.Home, server.login(), files)
 		})
+	}
+}
+
+// travel puts, lists, fetches and gets files, with flows that adapt has fitted to the protocol.
+func travel(t *testing.T, adapt func(flow string) string, server ftptest.Home, login string, files map[string]string) {
+	put := deploy(t, adapt(putFlow), login)
+	for name, content := range files {
+		put.Send("in", content, "filename", name, "directory", "[x]*")
+	}
+	put.RunUntilIdle()
+	require.Equal(t, digests("a dir/[x]*/", files), digests("", server.Files()))
+
+	list := deploy(t, adapt(listAndFetchFlow), login, "")
+	list.RunUntilIdle()
+	assert.Equal(t, digests("", files), received(t, list))
+	list.Restart()
+	list.RunUntilIdle()
+	assert.Empty(t, received(t, list))
+
+	get := deploy(t, adapt(getFlow), login)
+	get.RunUntilIdle()
+	assert.Equal(t, digests("", files), received(t, get))
+	assert.Empty(t, digests("", server.Files()))
+	for _, rig := range []*flowtest.Rig{put, list, get} {
+		assert.NotRegexp(t, "WARN|ERROR", rig.Logs())
 	}
 }
 

@@ -37,6 +37,15 @@ if ! ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 || [ ! -x /usr/sbin/m
 	as_root update-rc.d postgresql disable
 fi
 
+if [ ! -x /usr/sbin/sshd ]; then
+	install_packages openssh-server
+	# Likewise on port 22.
+	as_root invoke-rc.d ssh stop || true
+	as_root update-rc.d ssh disable
+fi
+# Its service makes this, and run by root it insists on it.
+[ -d /run/sshd ] || as_root mkdir /run/sshd
+
 if ! command -v clang >/dev/null || ! command -v wasm-ld >/dev/null; then
 	install_packages clang lld
 fi

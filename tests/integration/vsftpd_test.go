@@ -4,17 +4,10 @@
 package integration
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
-	"sync"
 	"syscall"
 	"testing"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/weirflow/weir/runtime/host/ftp/ftptest"
 )
@@ -53,23 +46,16 @@ rsa_cert_file=%[2]s/certificate.pem
 rsa_private_key_file=%[2]s/key.pem
 `
 
-// vsftpd is Debian's server. The test listens and starts a process for each
-// connection, as inetd would, so no port can be taken meanwhile and no daemon
-// can outlive the test.
+// vsftpd is Debian's server.
 type vsftpd struct {
 	ftptest.Home
-	port               int
+	*inetd
 	tlsMode, authority string
-
-	mutex   sync.Mutex
-	running context.Context
-	kill    context.CancelFunc
 }
 
 // startVsftpd takes a value of TLS Mode, and further lines of configuration.
 func startVsftpd(t *testing.T, tlsMode, settings string) *vsftpd {
 	t.Helper()
-	require.FileExists(t, vsftpdPath, "run tests/integration/install.sh")
 	server, private := &vsftpd{Home: ftptest.NewHome(t), tlsMode: tlsMode}, ftptest.NewHome(t)
 	configuration := vsftpdConfiguration
 	if tlsMode != "None" {
@@ -83,52 +69,8 @@ func startVsftpd(t *testing.T, tlsMode, settings string) *vsftpd {
 	}
 	private.Write("passwords", ftptest.Password+"\n")
 	private.Write("vsftpd.conf", fmt.Sprintf(configuration, server.Dir, private.Dir)+settings)
-
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	require.NoError(t, err)
-	server.port = listener.Addr().(*net.TCPAddr).Port
-	server.running, server.kill = context.WithCancel(t.Context())
-	var processes sync.WaitGroup
-	processes.Go(func() {
-		for socket, err := listener.AcceptTCP(); err == nil; socket, err = listener.AcceptTCP() {
-			processes.Go(func() { server.serve(t, socket, private.Path("vsftpd.conf")) })
-		}
-	})
-	t.Cleanup(func() {
-		_ = listener.Close()
-		processes.Wait()
-	})
+	server.inetd = startInetd(t, vsftpdPath, private.Path("vsftpd.conf"))
 	return server
-}
-
-func (v *vsftpd) serve(t *testing.T, socket *net.TCPConn, configuration string) {
-	file, err := socket.File()
-	_ = socket.Close()
-	if !assert.NoError(t, err) {
-		return
-	}
-	v.mutex.Lock()
-	running := v.running
-	v.mutex.Unlock()
-	process := exec.CommandContext(running, vsftpdPath, configuration)
-	process.Stdin, process.Stdout, process.Stderr = file, file, os.Stderr
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
-	_ = syscall.SetNonblock(int(file.Fd()), false)
-	err = process.Start()
-	_ = file.Close()
-	if running.Err() == nil {
-		assert.NoError(t, err)
-	}
-	_ = process.Wait() // it is killed, or ends when its client does
-}
-
-// crash kills every session. New ones are still served.
-func (v *vsftpd) crash(t *testing.T) {
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	v.kill()
-	v.running, v.kill = context.WithCancel(t.Context())
 }
 
 // busyWith reports whether a transfer is under way, by the lock that vsftpd holds on the file.

@@ -2,7 +2,6 @@ package ftp
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -29,50 +28,47 @@ const (
 	failureReason = "fetch.failure.reason"
 )
 
-func fetchFTP() sdk.Processor {
+func (p *protocol) fetch() sdk.Processor {
 	whenMoving := kit.When(completion, completionMove)
 	create := kit.Flag(createDirectory, false, "Whether to make the destination directory if it is missing.")
 	create.When = whenMoving
 	return sdk.Processor{
-		Descriptor: sdk.Descriptor{
-			Type:        "FetchFTP",
-			FormerTypes: kit.NiFiClass("FetchFTP"),
-			Summary:     "Replaces each FlowFile's content with a file from an FTP server.",
-			Needs:       needsSockets,
-			Properties: withConnection(hostabi.ScopeFlowFile,
-				sdk.Property{Name: remoteFile, Description: "The file's path, such as ${path}/${filename} after ListFTP.", Required: true, Expressions: hostabi.ScopeFlowFile},
-				sdk.Property{
+		Descriptor: p.describe("Fetch", hostabi.ScopeFlowFile, sdk.Descriptor{
+			Summary: "Replaces each FlowFile's content with a file from an " + p.title + " server.",
+			Properties: []sdk.Property{
+				{Name: remoteFile, Description: "The file's path, such as ${path}/${filename} after List" + p.title + ".", Required: true, Expressions: hostabi.ScopeFlowFile},
+				{
 					Name: completion, Default: completionNone, Allowed: []string{completionNone, completionMove, completionDelete},
 					Description: "What to do with the file once the FlowFile is on disk.",
 				},
-				sdk.Property{Name: moveDirectory, Description: "Where to move the file.", Required: true, Expressions: hostabi.ScopeFlowFile, When: whenMoving},
+				{Name: moveDirectory, Description: "Where to move the file.", Required: true, Expressions: hostabi.ScopeFlowFile, When: whenMoving},
 				create,
-				sdk.Property{
+				{
 					Name: moveConflict, Default: conflictFail, Allowed: []string{conflictFail, conflictReplace}, When: whenMoving,
 					Description: "Whether a file whose name is taken at the destination stays where it is, or overwrites the other.",
 				},
-				sdk.Property{
+				{
 					Name: notFoundLogLevel, FormerNames: []string{"fetchfiletransfer-notfound-loglevel"}, Default: "ERROR", Allowed: kit.LogLevels,
 					Description: "The level at which a missing file is logged.",
 				},
-			),
+			},
 			Relationships: []sdk.Relationship{
 				{Name: sdk.Success, Description: "The content is the whole file."},
 				{Name: notFound, Description: "There is no such file. The FlowFile is penalized."},
 				{Name: permissionDenied, Description: "The server or the grants forbid it. The FlowFile is penalized."},
 				{Name: commsFailure, Description: "Anything else, such as a cut transfer. The FlowFile is penalized."},
 			},
-			Writes: append(slices.Clip(serverAttributes),
-				sdk.Attribute{Name: protocol + ".remote.filename", Description: "The value of Remote File."},
+			Writes: append(p.serverAttributes(),
+				sdk.Attribute{Name: p.name + ".remote.filename", Description: "The value of Remote File."},
 				sdk.Attribute{Name: "filename", Description: "The file's name."},
 				sdk.Attribute{Name: "path", Description: "The file's directory, if Remote File names one."},
 				sdk.Attribute{Name: failureReason, Description: "The relationship, if it is not success."},
 			),
-		},
-		Validate: validateConnection,
+		}),
+		Validate: p.validate,
 		Start: func(c sdk.Context) (sdk.Trigger, error) {
 			f := &fetcher{
-				connector:    newConnector(c),
+				connector:    p.connector(c),
 				completion:   c.Property(completion).Text,
 				create:       c.Property(createDirectory).Bool(),
 				replace:      c.Property(moveConflict).Text == conflictReplace,
@@ -83,14 +79,16 @@ func fetchFTP() sdk.Processor {
 	}
 }
 
-var serverAttributes = []sdk.Attribute{
-	{Name: protocol + ".remote.host", Description: "The server's name."},
-	{Name: protocol + ".remote.port", Description: "The server's port."},
+func (p *protocol) serverAttributes() []sdk.Attribute {
+	return []sdk.Attribute{
+		{Name: p.name + ".remote.host", Description: "The server's name."},
+		{Name: p.name + ".remote.port", Description: "The server's port."},
+	}
 }
 
 func (r *remote) describe(file sdk.FlowFile) {
-	file.SetAttribute(protocol+".remote.host", r.host)
-	file.SetAttribute(protocol+".remote.port", r.port)
+	file.SetAttribute(r.protocol+".remote.host", r.host)
+	file.SetAttribute(r.protocol+".remote.port", r.port)
 }
 
 type fetcher struct {
@@ -157,7 +155,7 @@ func (f *fetcher) fetch(file sdk.FlowFile) (d *download, err error) {
 
 func (d *download) label(file sdk.FlowFile) {
 	d.server.describe(file)
-	file.SetAttribute(protocol+".remote.filename", d.path)
+	file.SetAttribute(d.server.protocol+".remote.filename", d.path)
 	directory, name := split(d.path)
 	if file.SetAttribute("filename", name); directory != "" {
 		file.SetAttribute("path", directory)

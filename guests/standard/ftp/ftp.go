@@ -1,7 +1,7 @@
-// Package ftp holds PutFTP, GetFTP, ListFTP and FetchFTP.
+// Package ftp holds the processors that put, get, list and fetch files by FTP and by SFTP.
 //
-// The processors reach a server only through the remote type, and know nothing
-// else of the protocol than what connection.go declares.
+// They reach a server only through the remote type, and know nothing else of
+// it than what a protocol declares.
 package ftp
 
 import (
@@ -13,9 +13,12 @@ import (
 	"github.com/weirflow/weir/hostabi"
 )
 
-// Components returns the FTP processors.
-func Components() []sdk.Component {
-	return []sdk.Component{putFTP(), getFTP(), listFTP(), fetchFTP()}
+// Components returns the four processors for each protocol.
+func Components() (all []sdk.Component) {
+	for _, p := range []*protocol{plainFTP(), overSSH()} {
+		all = append(all, p.put(), p.get(), p.list(), p.fetch())
+	}
+	return all
 }
 
 const (
@@ -25,8 +28,6 @@ const (
 	remotePath      = "Remote Path"
 	createDirectory = "Create Directory"
 )
-
-var needsSockets = []hostabi.Need{hostabi.NeedSockets}
 
 // invalid is a fault of the FlowFile or the settings, and not of the server.
 func invalid(message string) error { return &hostabi.Error{Code: hostabi.Invalid, Message: message} }

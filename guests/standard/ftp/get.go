@@ -19,8 +19,6 @@ const (
 	maxSelects      = "Max Selects"
 	naturalOrdering = "Use Natural Ordering"
 
-	sourceAttribute = "get" + protocol + ".remote.source"
-
 	// dueKey holds in state the time at which known work falls due. Any
 	// instance may get the next trigger, so one's memory is not enough.
 	dueKey = "due"
@@ -32,15 +30,12 @@ const (
 	deleteRetry = 10 * time.Minute
 )
 
-func getFTP() sdk.Processor {
+func (p *protocol) get() sdk.Processor {
 	return sdk.Processor{
-		Descriptor: sdk.Descriptor{
-			Type:        "GetFTP",
-			FormerTypes: kit.NiFiClass("GetFTP"),
-			Summary:     "Picks up files from an FTP server, and deletes each once its FlowFile is on disk.",
-			Input:       hostabi.InputForbidden,
-			Serial:      true,
-			Needs:       needsSockets,
+		Descriptor: p.describe("Get", hostabi.ScopeEnvironment, sdk.Descriptor{
+			Summary: "Picks up files from an " + p.title + " server, and deletes each once its FlowFile is on disk.",
+			Input:   hostabi.InputForbidden,
+			Serial:  true,
 			Properties: sourceProperties(
 				sdk.Property{Name: pollingInterval, Description: "The time between looks for new files.", Default: "60 sec", Kind: hostabi.KindDuration},
 				kit.Flag(deleteOriginal, true, "Whether to delete a file that was picked up. One that is kept is picked up again only if it changes."),
@@ -50,16 +45,18 @@ func getFTP() sdk.Processor {
 			Relationships: []sdk.Relationship{{Name: sdk.Success, Description: "One FlowFile for each file."}},
 			Writes: append(slices.Clip(fileAttributes),
 				sdk.Attribute{Name: "absolute.path", Description: "The file's directory on the server."},
-				sdk.Attribute{Name: sourceAttribute, Description: "The server's name."}),
-		},
-		Validate: validateConnection,
+				sdk.Attribute{Name: p.sourceAttribute(), Description: "The server's name."}),
+		}),
+		Validate: p.validate,
 		Start: func(c sdk.Context) (sdk.Trigger, error) {
-			g := &getter{source: newSource(c), interval: c.Property(pollingInterval).Duration(), selects: int(c.Property(maxSelects).Int())}
+			g := &getter{source: p.source(c), interval: c.Property(pollingInterval).Duration(), selects: int(c.Property(maxSelects).Int())}
 			g.deletes, g.oldestFirst = c.Property(deleteOriginal).Bool(), c.Property(naturalOrdering).Bool()
 			return g.trigger, nil
 		},
 	}
 }
+
+func (p *protocol) sourceAttribute() string { return "get" + p.name + ".remote.source" }
 
 type getter struct {
 	source
@@ -177,7 +174,7 @@ func (g *getter) take(s sdk.Session, server *remote, c *candidate) error {
 	c.describe(file)
 	file.SetAttribute("path", join(c.folder.path, ""))
 	file.SetAttribute("absolute.path", join(c.folder.absolute, ""))
-	file.SetAttribute(sourceAttribute, server.host)
+	file.SetAttribute(g.sourceAttribute(), server.host)
 	file.Note("RECEIVE", server.uri(c.path()))
 	file.Transfer(sdk.Success)
 	return nil

@@ -5,31 +5,27 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/guests/sdk"
-	"github.com/weirflow/weir/guests/standard/internal/kit"
 	"github.com/weirflow/weir/guests/standard/internal/listing"
 	"github.com/weirflow/weir/hostabi"
 )
 
-func listFTP() sdk.Processor {
+func (p *protocol) list() sdk.Processor {
 	return sdk.Processor{
-		Descriptor: sdk.Descriptor{
-			Type:          "ListFTP",
-			FormerTypes:   kit.NiFiClass("ListFTP"),
-			Summary:       "Makes an empty FlowFile for each new or changed file on an FTP server, for FetchFTP to fill.",
+		Descriptor: p.describe("List", hostabi.ScopeEnvironment, sdk.Descriptor{
+			Summary:       "Makes an empty FlowFile for each new or changed file on an " + p.title + " server, for Fetch" + p.title + " to fill.",
 			Input:         hostabi.InputForbidden,
 			Serial:        true,
 			Period:        "1 min",
-			Needs:         needsSockets,
-			Properties:    sourceProperties(listing.Properties("Times are as exact as the server gives them.")...),
+			Properties:    sourceProperties(slices.Concat(listing.Properties("Times are as exact as the server gives them."), boundProperties())...),
 			Relationships: listing.Relationships(),
-			Writes: slices.Concat(fileAttributes, serverAttributes,
-				[]sdk.Attribute{{Name: protocol + ".listing.user", Description: "The user who listed the file."}}, listing.RecordAttributes()),
-		},
-		Validate: validateConnection,
+			Writes: slices.Concat(fileAttributes, p.serverAttributes(),
+				[]sdk.Attribute{{Name: p.name + ".listing.user", Description: "The user who listed the file."}}, listing.RecordAttributes()),
+		}),
+		Validate: p.validate,
 		Start: func(c sdk.Context) (sdk.Trigger, error) {
 			settings, err := listing.ReadSettings(c)
-			l := &lister{source: newSource(c), Settings: settings}
-			l.oldestFirst = true
+			l := &lister{source: p.source(c), Settings: settings}
+			l.oldestFirst, l.bounds = true, readBounds(c)
 			return l.trigger, err
 		},
 	}
@@ -56,7 +52,7 @@ func (l *lister) trigger(s sdk.Session) error {
 			c.describe(file)
 			p.server.describe(file)
 			file.SetAttribute("path", c.folder.path)
-			file.SetAttribute(protocol+".listing.user", p.server.user)
+			file.SetAttribute(l.name+".listing.user", p.server.user)
 		})
 		if l.Remembers {
 			c.phase = phaseTaken

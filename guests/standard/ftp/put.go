@@ -30,47 +30,48 @@ const (
 	conflictNone    = "NONE"
 )
 
-func putFTP() sdk.Processor {
+func (p *protocol) put() sdk.Processor {
+	var commands *sdk.Dynamic
+	if p.hasCommands {
+		commands = &sdk.Dynamic{
+			Description: "pre.cmd.N and post.cmd.N are raw FTP commands, sent in the order of N before and after each upload.",
+			Expressions: hostabi.ScopeFlowFile,
+		}
+	}
 	return sdk.Processor{
-		Descriptor: sdk.Descriptor{
-			Type:        "PutFTP",
-			FormerTypes: kit.NiFiClass("PutFTP"),
-			Summary:     "Uploads each FlowFile to an FTP server under its filename.",
-			Needs:       needsSockets,
-			Properties: withConnection(hostabi.ScopeFlowFile,
-				sdk.Property{Name: remotePath, Description: "The directory to upload to. The default is the login directory.", Expressions: hostabi.ScopeFlowFile},
+		Descriptor: p.describe("Put", hostabi.ScopeFlowFile, sdk.Descriptor{
+			Summary: "Uploads each FlowFile to an " + p.title + " server under its filename.",
+			Properties: []sdk.Property{
+				{Name: remotePath, Description: "The directory to upload to. The default is the login directory.", Expressions: hostabi.ScopeFlowFile},
 				kit.Flag(createDirectory, false, "Whether to make the directory if it is missing."),
-				sdk.Property{
+				{
 					Name: conflictResolution, Default: conflictFail, NiFiDefault: conflictNone,
 					Allowed: []string{conflictFail, conflictReject, conflictIgnore, conflictRename, conflictReplace, conflictNone},
 					Description: "What to do if the name is taken: penalize and fail, reject, succeed without uploading, " +
 						"put a number before the name, or overwrite. NONE overwrites without looking.",
 				},
 				kit.Flag(dotRename, true, "Whether to upload under a hidden name and rename the file once it is whole."),
-				sdk.Property{
+				{
 					Name: temporaryFilename, Expressions: hostabi.ScopeFlowFile,
 					Description: "The name to upload under instead of the hidden one. A file of that name is overwritten.",
 				},
 				kit.Flag(rejectZeroBytes, true, "Whether an empty FlowFile is penalized and rejected."),
-				sdk.Property{Name: lastModifiedTime, Description: "The time to give the file, such as 2026-01-31T12:00:00+0100.", Expressions: hostabi.ScopeFlowFile},
-				sdk.Property{Name: permissions, Description: "The mode to give the file, such as rw-r----- or 640.", Expressions: hostabi.ScopeFlowFile},
-				sdk.Property{Name: batchSize, Description: "The most FlowFiles to upload in one trigger.", Default: "500", Kind: hostabi.KindPositive},
-			),
-			Dynamic: &sdk.Dynamic{
-				Description: "pre.cmd.N and post.cmd.N are raw FTP commands, sent in the order of N before and after each upload.",
-				Expressions: hostabi.ScopeFlowFile,
+				{Name: lastModifiedTime, Description: "The time to give the file, such as 2026-01-31T12:00:00+0100.", Expressions: hostabi.ScopeFlowFile},
+				{Name: permissions, Description: "The mode to give the file, such as rw-r----- or 640.", Expressions: hostabi.ScopeFlowFile},
+				{Name: batchSize, Description: "The most FlowFiles to upload in one trigger.", Default: "500", Kind: hostabi.KindPositive},
 			},
+			Dynamic: commands,
 			Relationships: []sdk.Relationship{
 				{Name: sdk.Success, Description: "The file is on the server."},
 				{Name: sdk.Failure, Description: "The upload failed and may work later. The FlowFile is penalized."},
 				{Name: reject, Description: "The FlowFile is empty, or its name is taken."},
 			},
-		},
+		}),
 		Validate: func(c sdk.Context) error {
 			_, _, err := commandProperties(c)
-			return errors.Join(validateConnection(c), err, validateMetadata(c))
+			return errors.Join(p.validate(c), err, validateMetadata(c))
 		},
-		Start: startPut,
+		Start: p.startPut,
 	}
 }
 
@@ -83,10 +84,10 @@ type putter struct {
 	before, after []string
 }
 
-func startPut(c sdk.Context) (sdk.Trigger, error) {
+func (p *protocol) startPut(c sdk.Context) (sdk.Trigger, error) {
 	before, after, err := commandProperties(c)
-	p := &putter{
-		connector:       newConnector(c),
+	started := &putter{
+		connector:       p.connector(c),
 		conflict:        c.Property(conflictResolution).Text,
 		create:          c.Property(createDirectory).Bool(),
 		hide:            c.Property(dotRename).Bool(),
@@ -95,7 +96,7 @@ func startPut(c sdk.Context) (sdk.Trigger, error) {
 		before:          before,
 		after:           after,
 	}
-	return p.trigger, err
+	return started.trigger, err
 }
 
 // outcome is where a FlowFile goes, and why if it was not uploaded.

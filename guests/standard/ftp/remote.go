@@ -46,8 +46,8 @@ func (e *entry) line() line {
 
 // remote is a login on a server. Its methods are the host's operations.
 type remote struct {
-	scheme, host, port, user string
-	options                  hostabi.Fields
+	protocol, scheme, host, port, user string
+	options                            hostabi.Fields
 }
 
 // uri names a file in provenance.
@@ -68,7 +68,7 @@ func do(operation string, arguments hostabi.Fields) error {
 
 // list also gives the directory's path with links resolved.
 func (r *remote) list(directory string, hidden bool) (resolved string, lines []line, err error) {
-	f, err := sdk.Call(protocol+".list", r.at(directory).Bool(hidden))
+	f, err := sdk.Call(r.protocol+".list", r.at(directory).Bool(hidden))
 	resolved = f.Text()
 	count := 0
 	for ahead := f; ahead.More(); ahead.Bytes() {
@@ -82,7 +82,7 @@ func (r *remote) list(directory string, hidden bool) (resolved string, lines []l
 }
 
 func (r *remote) stat(path string) (kind string, exact version, err error) {
-	f, err := sdk.Call(protocol+".stat", r.at(path))
+	f, err := sdk.Call(r.protocol+".stat", r.at(path))
 	return f.Text(), version{f.Int(), f.Int()}, err
 }
 
@@ -102,7 +102,7 @@ func (r *remote) confirm(path string, expected version) error {
 // After a failure the FlowFile must be reverted or removed.
 func (r *remote) retrieve(path string, expected version, into sdk.FlowFile) (checksum int64, err error) {
 	_, _ = into.Write(nil) // an empty file must replace the content too
-	f, err := sdk.Call(protocol+".retrieve", r.at(path).Int(int64(into)))
+	f, err := sdk.Call(r.protocol+".retrieve", r.at(path).Int(int64(into)))
 	if checksum = f.Int(); err == nil {
 		err = r.confirm(path, expected)
 	}
@@ -110,30 +110,30 @@ func (r *remote) retrieve(path string, expected version, into sdk.FlowFile) (che
 }
 
 func (r *remote) store(path string, file sdk.FlowFile, replace bool, commands []string) error {
-	return do(protocol+".store", appendAll(r.at(path).Int(int64(file)).Bool(replace), commands))
+	return do(r.protocol+".store", appendAll(r.at(path).Int(int64(file)).Bool(replace), commands))
 }
 
 func (r *remote) rename(from, to string, replace bool) error {
-	return do(protocol+".rename", r.at(from).Text(to).Bool(replace))
+	return do(r.protocol+".rename", r.at(from).Text(to).Bool(replace))
 }
 
-func (r *remote) remove(path string) error { return do(protocol+".delete", r.at(path)) }
+func (r *remote) remove(path string) error { return do(r.protocol+".delete", r.at(path)) }
 
-func (r *remote) makeDirectory(path string) error { return do(protocol+".mkdir", r.at(path)) }
+func (r *remote) makeDirectory(path string) error { return do(r.protocol+".mkdir", r.at(path)) }
 
 func (r *remote) setMode(path string, mode int64) error {
-	return do(protocol+".chmod", r.at(path).Int(mode))
+	return do(r.protocol+".chmod", r.at(path).Int(mode))
 }
 
 func (r *remote) setModified(path string, modified int64) error {
-	return do(protocol+".touch", r.at(path).Int(modified))
+	return do(r.protocol+".touch", r.at(path).Int(modified))
 }
 
 func (r *remote) run(directory string, commands []string) error {
 	if len(commands) == 0 {
 		return nil
 	}
-	return do(protocol+".command", appendAll(r.at(directory), commands))
+	return do(r.protocol+".command", appendAll(r.at(directory), commands))
 }
 
 func appendAll(fields hostabi.Fields, texts []string) hostabi.Fields {

@@ -19,12 +19,12 @@ const (
 	listingPrecision = 61 * time.Second
 )
 
-// sourceProperties are those of GetFTP and ListFTP.
+// sourceProperties are those of the processors that get and list.
 func sourceProperties(own ...sdk.Property) []sdk.Property {
-	return withConnection(hostabi.ScopeEnvironment, slices.Concat(walkProperties(), own, []sdk.Property{
+	return slices.Concat(walkProperties(), own, []sdk.Property{
 		{Name: settleTime, Description: "How long a file's size and time must stay the same before it counts as whole.", Default: "10 sec", NiFiDefault: "0 sec", Extension: true, Kind: hostabi.KindDuration},
 		{Name: pollBatchSize, Description: "The most files to line up at a time. The rest follow at once.", Default: "5000", Kind: hostabi.KindPositive},
-	})...)
+	})
 }
 
 var fileAttributes = []sdk.Attribute{
@@ -50,11 +50,12 @@ type source struct {
 	oldestFirst bool
 	// deletes offers taken files again, as they should no longer be there.
 	deletes bool
+	bounds  bounds
 }
 
-func newSource(c sdk.Context) source {
+func (p *protocol) source(c sdk.Context) source {
 	return source{
-		connector: newConnector(c),
+		connector: p.connector(c),
 		selection: readSelection(c),
 		settle:    c.Property(settleTime).Duration(),
 		batch:     int(c.Property(pollBatchSize).Int()),
@@ -133,6 +134,9 @@ func (o *source) advance(s sdk.Session, p *poll, horizon time.Time) error {
 	for ; len(p.rest) > 0 && (len(p.ready) < o.batch || !horizon.IsZero()); p.rest = p.rest[1:] {
 		p.step()
 		c := candidate{entry: p.rest[0].line.entry(), folder: p.rest[0].folder}
+		if !o.bounds.admit(c.entry.listed) {
+			continue
+		}
 		c.key = c.folder.key(c.name)
 		c.record = loadRecord(s, c.key)
 		if err := o.examine(s, p, c, horizon); unreachable(err) {

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/hostabi/units"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/internal/remote"
 	"github.com/weirflow/weir/runtime/internal/tab"
 )
 
@@ -34,7 +35,6 @@ type connection struct {
 	home      string
 	features  map[string]bool
 	buffer    []byte
-	expiry    *time.Timer
 
 	// ctx, pool and tab are those of the current request.
 	ctx  context.Context
@@ -56,7 +56,7 @@ func connect(ctx context.Context, access *host.Access, resolver host.Resolver, t
 			return nil, err
 		}
 	}
-	opening, cancel := within(ctx, to.connectTimeout)
+	opening, cancel := remote.Within(ctx, to.connectTimeout)
 	defer cancel()
 	if c.socket, err = access.Dial(opening, resolver, to.host, to.port); err != nil {
 		return nil, err
@@ -71,13 +71,6 @@ func connect(ctx context.Context, access *host.Access, resolver host.Resolver, t
 		return nil, err
 	}
 	return c, nil
-}
-
-func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout <= 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, timeout)
 }
 
 func (c *connection) logIn() error {
@@ -262,8 +255,8 @@ func (c *connection) lost(cause error) error {
 // abort may be called from any goroutine.
 func (c *connection) abort() { _ = c.socket.Close() }
 
-// quit says goodbye without waiting for the answer.
-func (c *connection) quit() {
+// Quit says goodbye without waiting for the answer.
+func (c *connection) Quit() {
 	_ = c.wire.SetDeadline(time.Now().Add(100 * time.Millisecond))
 	_, _ = io.WriteString(c.wire, "QUIT\r\n")
 	c.abort()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/internal/remote"
 )
 
 // No server picks a data port below this; other services listen there.
@@ -127,7 +128,7 @@ func (c *connection) openData() (*net.TCPConn, error) {
 		c.spent = true
 		return nil, host.Errorf(hostabi.Unavailable, "%s named no data port from %d to 65535", c.server.address(), lowestDataPort)
 	}
-	ctx, cancel := within(c.ctx, c.server.connectTimeout)
+	ctx, cancel := remote.Within(c.ctx, c.server.connectTimeout)
 	defer cancel()
 	address := c.socket.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", netip.AddrPortFrom(address, uint16(port)).String())

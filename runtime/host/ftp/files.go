@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirflow/weir/hostabi"
 	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/host/internal/remote"
 )
 
 const (
@@ -135,16 +136,10 @@ func (c *connection) rename(from, to string, replace bool) error {
 	if old, missing := c.stat(to); missing != nil || old.kind != kindFile {
 		return err
 	}
-	aside := path.Join(parent(to), fmt.Sprintf(".replaced-%d", time.Now().UnixNano()))
-	if _, stuck := c.move(to, aside); stuck != nil {
+	return remote.Replace(from, to, func(from, to string) error {
+		_, err := c.move(from, to)
 		return err
-	}
-	if _, err = c.move(from, to); err != nil {
-		_, stuck := c.move(aside, to)
-		return errors.Join(err, stuck)
-	}
-	_ = c.remove(aside) // the replacement is in place whatever becomes of this
-	return nil
+	}, c.remove)
 }
 
 func (c *connection) move(from, to string) (targetRefused bool, err error) {

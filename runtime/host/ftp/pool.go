@@ -2,24 +2,18 @@ package ftp
 
 import (
 	"context"
-	"slices"
 	"sync"
-	"time"
-)
 
-const (
-	maxIdle     = 16
-	idleTimeout = 30 * time.Second
+	"github.com/weirflow/weir/runtime/host/internal/remote"
 )
 
 type poolKey struct{}
 
 // pool holds one component's idle connections and the paths its tasks are writing.
 type pool struct {
+	remote.Idle[server, *connection]
 	mutex   sync.Mutex
-	idle    []*connection // oldest first
 	claimed map[claimKey]chan struct{}
-	closed  bool
 }
 
 func newPool() *pool { return &pool{claimed: map[claimKey]chan struct{}{}} }
@@ -27,7 +21,7 @@ func newPool() *pool { return &pool{claimed: map[claimKey]chan struct{}{}} }
 // use runs work on an idle connection to the server, or on a new one. An idle
 // one that the server has hung up on has done nothing, so the work is repeated.
 func (p *pool) use(ctx context.Context, to server, work func(*connection) error, connect func() (*connection, error)) error {
-	if c := p.take(to); c != nil {
+	if c, found := p.Take(to); found {
 		if stale, err := p.lend(ctx, c, work); !stale {
 			return err
 		}
@@ -46,7 +40,7 @@ func (p *pool) lend(ctx context.Context, c *connection, work func(*connection) e
 	returned := false // the engine may end work by a panic, in mid-transfer
 	defer func() {
 		if detach() && returned && !c.spent {
-			p.put(c)
+			p.Put(c.server, c)
 		} else {
 			c.abort()
 		}
@@ -54,56 +48,6 @@ func (p *pool) lend(ctx context.Context, c *connection, work func(*connection) e
 	err = work(c)
 	returned = true
 	return c.hungUp && !c.answered, err
-}
-
-func (p *pool) take(to server) *connection {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	for i, c := range slices.Backward(p.idle) {
-		if c.server == to {
-			p.idle = slices.Delete(p.idle, i, i+1)
-			c.expiry.Stop()
-			return c
-		}
-	}
-	return nil
-}
-
-func (p *pool) put(c *connection) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.closed {
-		c.quit()
-		return
-	}
-	if len(p.idle) == maxIdle {
-		p.retire(0)
-	}
-	p.idle = append(p.idle, c)
-	c.expiry = time.AfterFunc(idleTimeout, func() {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		if i := slices.Index(p.idle, c); i >= 0 {
-			p.retire(i)
-		}
-	})
-}
-
-func (p *pool) retire(i int) {
-	p.idle[i].expiry.Stop()
-	p.idle[i].quit()
-	p.idle = slices.Delete(p.idle, i, i+1)
-}
-
-// Close logs out of every idle connection.
-func (p *pool) Close() error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.closed = true
-	for len(p.idle) > 0 {
-		p.retire(0)
-	}
-	return nil
 }
 
 type claimKey struct{ address, path string }
