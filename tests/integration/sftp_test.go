@@ -167,25 +167,23 @@ func TestSFTPLosesNothingWhenEitherSideDies(t *testing.T) {
 		entries, _ := os.ReadDir(server.Path("a dir"))
 		return len(entries)
 	}
-	// Each blow waits for progress, so that it lands in mid-stream.
-	suffer := func(rig *flowtest.Rig, progress func() int) {
+	suffer := func(rig *flowtest.Rig, operation string, progress func() int) {
+		for i, after := range []bool{false, true} {
+			rig.PowerCutAt(flowtest.CutPoint{Operation: operation, Skip: 4, After: after}, rand.New(rand.NewPCG(1, uint64(i))), rig.Start)
+		}
 		rig.Start()
-		for blow := range 4 {
-			require.Eventually(t, func() bool { return progress() > 5+10*blow }, time.Minute, time.Millisecond)
-			if blow%2 == 0 {
-				server.crash(t)
-			} else {
-				rig.PowerCut(rand.New(rand.NewPCG(1, uint64(blow))))
-				rig.Start()
-			}
+		// Each crash waits for progress, so that it comes in mid-stream.
+		for _, done := range []int{20, 35} {
+			require.Eventually(t, func() bool { return progress() > done }, time.Minute, time.Millisecond)
+			server.crash(t)
 		}
 	}
-	suffer(put, count)
+	suffer(put, "sftp.rename", count)
 	eventually(t, func() bool { return put.Status().Queued == 0 })
 	require.Equal(t, digests("a dir/", files), digests("", server.Files()))
 
 	get := deploy(t, strings.Replace(overSSH(getFlow), "1 sec", "0 sec", 1), server.login(t))
-	suffer(get, func() int { return len(files) - count() })
+	suffer(get, "sftp.delete", func() int { return len(files) - count() })
 	eventually(t, func() bool { return count() == 0 })
 	assert.Equal(t, digests("", files), received(t, get))
 }

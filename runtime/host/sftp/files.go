@@ -93,11 +93,12 @@ func (c *connection) store(path string, content *io.SectionReader, replace bool)
 		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	}
 	file, err := c.files.OpenFile(path, flags)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return false, host.Errorf(hostabi.Denied, "%s has no directory for %q", c.server.address(), path)
-	} else if err != nil && !replace {
+	case err != nil && !replace:
 		return false, cmp.Or(c.checkFree(path), err)
-	} else if err != nil {
+	case err != nil:
 		return false, err
 	}
 	// The library would read the content on a goroutine of its own, which a session does not allow.
