@@ -149,11 +149,12 @@ func readValues(in arguments) (values []record.Value, err error) {
 func (s *session) query(in arguments, out answer) (answer, error) {
 	flags, statement := in.Int(), in.Text()
 	values, err := readValues(in)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if len(statement) > mostSQLBytes {
+	case len(statement) > mostSQLBytes:
 		return nil, errTooMuchSQL
-	} else if strings.ContainsRune(statement, 0) {
+	case strings.ContainsRune(statement, 0):
 		return nil, invalid("the SQL has a NUL character")
 	}
 	verb := token{text: firstWord(statement, s.pool.Dialect)}

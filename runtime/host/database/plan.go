@@ -179,7 +179,7 @@ func (m *mapping) planFor(r *record.Record) (*plan, error) {
 		if len(others) == 0 {
 			return nil, invalid("the record has only keys, so there is nothing to update")
 		}
-		p.bound, p.head = append(others, keys...), "UPDATE "+m.name+" SET "+list(others, ", ", "@ = ?")+" WHERE "+list(keys, " AND ", "@ = ?")
+		p.bound, p.head = slices.Concat(others, keys), "UPDATE "+m.name+" SET "+list(others, ", ", "@ = ?")+" WHERE "+list(keys, " AND ", "@ = ?")
 	case "DELETE":
 		var conditions []string
 		p.bound = nil

@@ -21,7 +21,10 @@ import (
 )
 
 // Each server has this user, who may do anything, and a database of the same name.
-const User, Password = "postgres", "open-sesame"
+const (
+	User     = "postgres"
+	Password = "open-sesame"
+)
 
 // Server is a database server with a directory of its own.
 type Server struct {
