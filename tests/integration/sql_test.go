@@ -30,11 +30,11 @@ func (d sqlTarget) testValues(t *testing.T) {
 	assert.Regexp(t, times, r.query("SELECT at FROM kinds ORDER BY id"))
 	assert.Equal(t, `[{"n":1}]`, r.query("SELECT count(*) AS n FROM kinds WHERE ok"))
 
-	for _, logical := range []string{"false", "true"} {
+	for logical, strategy := range map[string]string{"false": "", "true": ", Column Name Translation Strategy: REMOVE_ALL_SPECIAL_CHAR"} {
 		r.query("DELETE FROM copied")
 		r.deploy("  - {name: avro, type: AvroReader}",
 			sqlStep{"ExecuteSQL", "<pool>, SQL Query: SELECT * FROM kinds, Compression Format: DEFLATE, Use Avro Logical Types: " + logical, "success", "failure"},
-			sqlStep{"PutDatabaseRecord", "<pool>, Record Reader: avro, Statement Type: INSERT, Table Name: copied, Column Name Translation Strategy: REMOVE_ALL_SPECIAL_CHAR", "success", "failure, retry"})
+			sqlStep{"PutDatabaseRecord", "<pool>, Record Reader: avro, Statement Type: INSERT, Table Name: copied" + strategy, "success", "failure, retry"})
 		file := r.pass("")
 		require.Empty(t, file.Attributes["putdatabaserecord.error"]+file.Attributes["executesql.error.message"])
 		assert.Equal(t, "2", file.Attributes["executesql.row.count"])

@@ -48,6 +48,7 @@ func (s *session) readMapping(in *hostabi.FieldReader) (m *mapping, err error) {
 			m.keys = append(m.keys, c)
 		}
 	}
+	m.addPlainNames()
 	for key := range strings.SplitSeq(keys, ",") {
 		if key = strings.TrimSpace(key); key != "" && m.action != "INSERT" {
 			c := m.find(key)
@@ -61,6 +62,24 @@ func (s *session) readMapping(in *hostabi.FieldReader) (m *mapping, err error) {
 		return nil, invalid("%s has no primary key, so %s needs Update Keys", m.name, m.action)
 	}
 	return m, nil
+}
+
+// addPlainNames lets a column also go by the name that an Avro result gave it, or its values would be left out.
+func (m *mapping) addPlainNames() {
+	plain := map[string]*column{}
+	for i := range m.columns {
+		name := m.translate(plainName(m.columns[i].name))
+		if _, taken := plain[name]; taken {
+			plain[name] = nil
+		} else {
+			plain[name] = &m.columns[i]
+		}
+	}
+	for name, c := range plain {
+		if _, taken := m.loose[name]; !taken {
+			m.loose[name] = c
+		}
+	}
 }
 
 func (m *mapping) translate(name string) string {
