@@ -35,7 +35,7 @@ var enumerations = []any{
 	[]hostabi.Kind{
 		hostabi.KindInteger, hostabi.KindCount, hostabi.KindPositive, hostabi.KindBoolean, hostabi.KindDuration, hostabi.KindSize,
 		hostabi.KindRegex, hostabi.KindCharset, hostabi.KindDirectory, hostabi.KindFile, hostabi.KindResource, hostabi.KindLog,
-		hostabi.KindHost, hostabi.KindAddress, hostabi.KindPort, hostabi.KindURL,
+		hostabi.KindHost, hostabi.KindAddress, hostabi.KindPort, hostabi.KindURL, hostabi.KindBrokers, hostabi.KindDatabase,
 	},
 	[]nifi.Format{nifi.Template, nifi.TemplateJSON, nifi.Definition, nifi.Snapshot, nifi.FlowJSON, nifi.FlowXML, nifi.MiNiFiYAML, nifi.MiNiFiJSON},
 	[]sandbox.TrapKind{sandbox.TrapPanic, sandbox.TrapTimeLimit, sandbox.TrapMemoryLimit, sandbox.TrapStackOverflow, sandbox.TrapFault, sandbox.TrapExit},

@@ -195,14 +195,14 @@ func TestTheSFTPReferenceExamples(t *testing.T) {
 		rig := flowtest.New(t)
 		parameters["port"], parameters["user"], parameters["hostKey"] = strconv.Itoa(server.port), server.user, server.fingerprint(t, "host")
 		parameters["key"], parameters["passphrase"] = server.keys.Path("user"), ftptest.Password
-		rig.DeployExample(name+".example.yaml", parameters)
+		rig.DeployExample(name, parameters)
 		rig.RunUntilIdle()
 		return rig
 	}
-	run("PutSFTP", map[string]string{})
+	run("PutSFTP.example.yaml", map[string]string{})
 	require.Equal(t, map[string]string{"hello.txt": "hello"}, server.Files())
 	server.Write("outbox/a.txt", "hello")
-	for _, name := range []string{"FetchSFTP", "GetSFTP"} {
+	for _, name := range []string{"FetchSFTP.example.yaml", "GetSFTP.example.yaml"} {
 		saved, err := os.ReadFile(run(name, map[string]string{"settle": "0 sec"}).Path("inbox/a.txt"))
 		require.NoError(t, err, name)
 		assert.Equal(t, "hello", string(saved), name)
