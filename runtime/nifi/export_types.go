@@ -83,10 +83,19 @@ func (x *exporter) portable(c *outline.Component, descriptor *hostabi.Descriptor
 		delete(values, rulesProperty)
 		delete(values, policyProperty)
 	}
+	// Left out, the brokers and the login would be lost, and nothing in NiFi stands in for them.
+	ownsConnection := slices.ContainsFunc(descriptor.Properties, func(p hostabi.Property) bool {
+		return p.Extension && p.Kind == hostabi.KindBrokers && values[p.Name] != ""
+	})
+	if ownsConnection {
+		x.warn(c.Identity, "NiFi takes the brokers only from a connection service; move the settings of the connection to one")
+	}
 	for _, declared := range descriptor.Properties {
 		value, given := values[declared.Name]
 		differs := declared.NiFiDefault != "" && applies(descriptor, declared.When, values)
 		switch {
+		case ownsConnection && declared.Extension && given:
+			properties = append(properties, outline.Property{Name: declared.Name, Value: value})
 		case declared.Kind == hostabi.KindAddress && declared.Extension:
 			if value != "0.0.0.0" {
 				x.warn(c.Identity, "NiFi has no property %q, and listens on every address", declared.Name)

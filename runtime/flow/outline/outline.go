@@ -100,7 +100,7 @@ type Component struct {
 }
 
 // Off is what Enabled is for a component that is disabled.
-const Off Text = "false"
+const Off = "false"
 
 // Schedule has a period or a cron expression.
 type Schedule struct {
